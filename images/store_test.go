@@ -17,7 +17,7 @@ import (
 )
 
 // memoryStore records what a resolver asks of an engine. Real engines are
-// tested in matrix/internal/engine/connect.
+// tested in matrix/internal/machine/engine/connect.
 type memoryStore struct {
 	// onBuild and onPull, if set, may block or fail the call.
 	onBuild func(ctx context.Context, log io.Writer) error

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
 )
 
 // nameAxes records and checks the names of the axes, and returns every written

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/spelling"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/template"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/template"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

@@ -3,7 +3,7 @@ package matrix
 import (
 	"slices"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
 )
 
 // A part is a piece of the document to check for every cell. It is read only

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
 )
 
 // A Cluster is what a host says of a Kubernetes cluster. Zero values stand for

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 	"github.com/gpumatrix/gpumatrix/results"
 )

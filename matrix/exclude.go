@@ -3,9 +3,9 @@ package matrix
 import (
 	"slices"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/space"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/space"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

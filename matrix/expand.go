@@ -5,7 +5,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/space"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/space"
 )
 
 // An expansion is a block whose rows have been counted but not yet made.

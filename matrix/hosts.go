@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
 )
 
 // Engine is the kind of program that starts a host's cells.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/template"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/template"
 )
 
 // formatVersion is the version of matrix.yaml that this release reads.

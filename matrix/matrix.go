@@ -12,8 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/textfile"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/textfile"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

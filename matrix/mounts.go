@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
 )
 
 var mountModes = texts([]MountMode{ReadOnly, ReadWrite, Copy})

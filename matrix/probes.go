@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
 	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/results"
 )

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

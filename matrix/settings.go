@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

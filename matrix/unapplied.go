@@ -3,7 +3,7 @@ package matrix
 import (
 	"slices"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

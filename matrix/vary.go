@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

@@ -69,6 +69,9 @@ type Cell struct {
 	Launch *Launch `json:"launch,omitempty"`
 	Facts  Facts   `json:"facts"`
 	Checks []Check `json:"checks"`
+	// LeftOut holds the probes whose condition on facts did not hold in the
+	// cell, each with the names of the facts that the condition tests.
+	LeftOut map[string][]string `json:"left_out,omitempty"`
 	// Variants is set in a merged run for a cell that ran on more than one
 	// GPU, driver, platform or image digest. It holds what happened on each,
 	// and Checks holds the worst result of each probe.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/engine/docker"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/docker"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/results"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/engine/docker"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/docker"
 )
 
 // TestOnDocker has a daemon to itself, since testcontainers may add a network to it.

@@ -8,7 +8,7 @@ package repro
 import (
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/textfile"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/textfile"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/paste"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/reader"
 	"github.com/gpumatrix/gpumatrix/results/diagnose"

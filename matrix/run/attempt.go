@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/gpumatrix/gpumatrix/images"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/engine"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/host"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/nvml"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/nvml"
 	"github.com/gpumatrix/gpumatrix/matrix/run/internal/schedule"
 	"github.com/gpumatrix/gpumatrix/results"
 )

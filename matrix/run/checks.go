@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/host"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/results"

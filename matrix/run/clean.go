@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/engine"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/engine/connect"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 )
 
 // Cleaned says what Clean did on one host.

@@ -9,7 +9,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/compat"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/passthrough"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/host"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 

@@ -1,0 +1,66 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+)
+
+// Launch makes a scratch folder and starts the command that prepare returns as
+// a cell. The command gets only the environment that prepare gives it.
+func Launch(ctx context.Context, prepare func(*Scratch) (*exec.Cmd, error)) (engine.Container, error) {
+	scratch, err := NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := prepare(scratch)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return nil, errors.Join(err, scratch.Remove())
+	}
+	started, err := startCell(cmd, scratch)
+	if err != nil {
+		return nil, errors.Join(err, scratch.Remove())
+	}
+	return started, nil
+}
+
+// Inherit returns those of the named variables that this process has, as NAME=VALUE.
+func Inherit(names ...string) []string {
+	env := []string{} // A command would take nil for all of them.
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// Unenforceable names the first setting that only a container daemon can
+// enforce, or returns "".
+func Unenforceable(spec engine.Spec) string {
+	switch {
+	case spec.Memory != 0:
+		return "memory"
+	case spec.Shm != 0:
+		return "shm"
+	case spec.User != "" && !isCaller(spec.User):
+		return "user: " + spec.User
+	case spec.Network == "bridge":
+		return "network: bridge"
+	case spec.Access.Runtime != "":
+		return "passthrough: runtime"
+	case len(spec.Access.CDI) > 0:
+		return "passthrough: cdi"
+	}
+	return ""
+}
+
+func isCaller(user string) bool {
+	return user == strconv.Itoa(os.Geteuid()) || user == fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid()) ||
+		(user == "root" && os.Geteuid() == 0)
+}

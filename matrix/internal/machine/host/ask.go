@@ -1,0 +1,158 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
+	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
+)
+
+// An answer is what a driver said of itself: nothing, if it opened no device.
+type answer struct {
+	facts results.Facts
+	// listed is every NVIDIA GPU, if nvidia-smi could be run.
+	listed []GPU
+	err    error
+}
+
+// ask returns the machine with more known about the GPUs that inDoubt picks.
+// Each question is put only once.
+func (h *Host) ask(ctx context.Context, plan matrix.Plan, inDoubt func(*passthrough.Machine, matrix.Plan) []GPU) (*passthrough.Machine, error) {
+	h.asking.Lock()
+	defer h.asking.Unlock()
+	m := h.machine.Load()
+	if slices.ContainsFunc(inDoubt(m, plan), func(gpu GPU) bool { return gpu.Vendor == passthrough.NVIDIA }) {
+		m = withNVIDIA(m, h.remember(ctx, "nvidia-smi", func() answer { return answer{listed: h.listBySMI(ctx, m)} }).listed)
+	}
+	var failure error
+	for _, gpu := range inDoubt(m, plan) {
+		if !slices.Contains(inDoubt(m, plan), gpu) {
+			continue // An earlier answer listed it.
+		}
+		said := h.askInImage(ctx, m, plan, []GPU{gpu})
+		failure = cmp.Or(failure, said.err)
+		if said.listed != nil && gpu.Bus == "" {
+			m = withNVIDIA(m, said.listed)
+		} else {
+			m = withFacts(m, gpu, said.facts)
+		}
+	}
+	h.machine.Store(m)
+	if failure != nil {
+		return m, fmt.Errorf("asking the host's driver: %w", failure)
+	}
+	return m, nil
+}
+
+// discover returns the machine with the GPU, if any, that a cell's back end
+// finds although no file shows it, as on a Jetson board.
+func (h *Host) discover(ctx context.Context, m *passthrough.Machine, plan matrix.Plan) (*passthrough.Machine, error) {
+	h.asking.Lock()
+	defer h.asking.Unlock()
+	said := h.askInImage(ctx, m, plan, nil)
+	if said.facts.Device != string(matrix.GPU) {
+		return m, said.err
+	}
+	gpu := GPU{Vendor: passthrough.Other}
+	for vendor, backend := range backends {
+		if string(backend) == said.facts.Backend {
+			gpu.Vendor = vendor
+		}
+	}
+	gpu.Key = inventory.Key(m, gpu)
+	// It depends on the cell's library path, so other cells do not inherit it.
+	with := clone(m)
+	with.GPUs = append(with.GPUs, gpu)
+	return withFacts(with, gpu, said.facts), nil
+}
+
+func (h *Host) remember(ctx context.Context, question string, ask func() answer) answer {
+	said, asked := h.answers[question]
+	if !asked {
+		if said = ask(); ctx.Err() == nil {
+			h.answers[question] = said
+		}
+	}
+	return said
+}
+
+// askInImage runs init in the cell's image, with the given GPUs or, on the
+// local engine, with whatever is there.
+func (h *Host) askInImage(ctx context.Context, m *passthrough.Machine, plan matrix.Plan, gpus []GPU) answer {
+	spec, err := h.askingSpec(ctx, m, plan, gpus)
+	if err != nil {
+		return answer{err: err}
+	}
+	backend, about := plan.Settings.Backend, ""
+	if len(gpus) > 0 {
+		about = gpus[0].Key
+	}
+	if len(gpus) > 0 && (backend == matrix.BackendAuto || backend == matrix.BackendNone || gpus[0].Vendor == passthrough.NVIDIA) {
+		backend = backends[gpus[0].Vendor]
+	} else if backend == matrix.BackendNone {
+		backend = matrix.BackendAuto
+	}
+	set, _ := spec.Environ()
+	return h.remember(ctx, fmt.Sprint(about, backend, spec.Image, set), func() (said answer) {
+		said.err = h.visitOn(ctx, h.engine, spec, func(session *probes.Session) (err error) {
+			if backend == matrix.BackendCUDA {
+				if said.listed, err = runSMI(session, nil); err != nil {
+					return err
+				}
+			}
+			_, err = session.Run(probes.Step{Builtin: results.InitProbe, Backend: string(backend)})
+			said.facts = session.Facts()
+			return err
+		})
+		return said
+	})
+}
+
+// askingSpec keeps only those of the cell's variables that say where libraries
+// are, and none that could make a GPU pass for another.
+func (h *Host) askingSpec(ctx context.Context, m *passthrough.Machine, plan matrix.Plan, gpus []GPU) (spec engine.Spec, err error) {
+	spec.Env = matrix.Env{overrideVariable: nil, "NVIDIA_DISABLE_REQUIRE": new("1"), "NVIDIA_DRIVER_CAPABILITIES": new("compute,utility")}
+	for name, value := range plan.Settings.Env {
+		if strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "OCL_ICD_") {
+			spec.Env[name] = value
+		}
+	}
+	if len(gpus) > 0 {
+		if spec.Access, err = m.Access(passthrough.Request{GPUs: gpus, Method: matrix.PassthroughAuto}); err != nil {
+			return spec, err
+		}
+	}
+	switch {
+	case h.info.Kind == matrix.Local:
+	case h.options.Image == nil || plan.Settings.Image == "":
+		err = errNoImage
+	default:
+		spec.Image, err = h.options.Image(ctx, h, plan)
+	}
+	return spec, err
+}
+
+var errNoImage = errors.New("that takes an image with the GPU's runtime")
+
+// withFacts returns a copy of m in which init's facts fill a GPU's gaps.
+func withFacts(m *passthrough.Machine, gpu GPU, facts results.Facts) *passthrough.Machine {
+	fuller := clone(m)
+	if i := slices.Index(m.GPUs, gpu); i >= 0 && facts.Device == string(matrix.GPU) {
+		gpu.Model, gpu.Arch = cmp.Or(gpu.Model, facts.GPU), cmp.Or(gpu.Arch, facts.Arch)
+		// The other vendors' runtimes report a version of their own, from the image.
+		if gpu.Vendor == passthrough.NVIDIA || gpu.Vendor == passthrough.Other {
+			gpu.Driver = cmp.Or(gpu.Driver, facts.Driver)
+		}
+		fuller.GPUs[i] = gpu
+	}
+	return fuller
+}
