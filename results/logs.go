@@ -84,17 +84,7 @@ func logName(log string) (name string, ok bool) {
 // writeLog saves a check's output in a subfolder of the logs folder, and
 // returns the path for Check.Log.
 func (f *folder) writeLog(subfolder, probe string, output []byte) (string, error) {
-	name := path.Join(logsDir, subfolder, fileName(probe)+".log")
-	err := f.root.WriteFile(name, output, 0o666)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = f.root.MkdirAll(path.Dir(name), 0o777); err == nil {
-			err = f.root.WriteFile(name, output, 0o666)
-		}
-	}
-	if err != nil {
-		return "", f.failed(err)
-	}
-	return name, nil
+	return f.writeFile(path.Join(logsDir, subfolder, fileName(probe)+".log"), bytes.NewReader(output))
 }
 
 // fileName gives each probe a name of its own that any file system takes,

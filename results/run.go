@@ -68,7 +68,9 @@ type Cell struct {
 	// Launch is nil for a cell that never started, and in a redacted run.
 	Launch *Launch `json:"launch,omitempty"`
 	Facts  Facts   `json:"facts"`
-	Checks []Check `json:"checks"`
+	// Packages is empty if none could be read.
+	Packages []Package `json:"packages,omitempty"`
+	Checks   []Check   `json:"checks"`
 	// LeftOut holds the probes whose condition on facts did not hold in the
 	// cell, each with the names of the facts that the condition tests.
 	LeftOut map[string][]string `json:"left_out,omitempty"`
@@ -108,6 +110,15 @@ type Check struct {
 	Seconds float64 `json:"seconds"`
 	// Counts holds how often each status came up, if the probe was repeated.
 	Counts map[Status]int `json:"counts,omitempty"`
+	// Tests is nil unless the check's command wrote a report of its cases.
+	// SetCases fills it and Cases.
+	Tests *Tests `json:"tests,omitempty"`
+	Cases Cases  `json:"cases,omitzero"`
+	// Used is the zero value for a built-in probe, whose use is in the cell's Facts.
+	Used Used `json:"used,omitzero"`
+	// Artifacts holds the paths of the files that the check left behind, in the
+	// same form as Log.
+	Artifacts []string `json:"artifacts,omitempty"`
 	// Notes are observations beside the verdict, such as Xid events.
 	Notes []string `json:"notes,omitempty"`
 	// Tail is the last few lines of output of a check that did not pass.

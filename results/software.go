@@ -1,0 +1,19 @@
+package results
+
+// Used is what the processes of one check were seen to use. A nil list means
+// that it could not be observed, and an empty one that they used none.
+type Used struct {
+	// Devices holds the paths of the device nodes that they opened.
+	Devices []string `json:"devices,omitzero"`
+	// Libraries holds the paths of the GPU libraries that they loaded, in the
+	// same form as Facts.Libraries.
+	Libraries []string `json:"libraries,omitzero"`
+}
+
+// A Package is software that was installed in a cell when its setup had run.
+type Package struct {
+	// Manager is dpkg, rpm, conda or pip.
+	Manager string `json:"manager"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
