@@ -15,6 +15,9 @@ type Axes map[string]Value
 type Axis struct {
 	Name   string  `json:"name"`
 	Values []Value `json:"values"`
+	// From names the axes that this one is filled in from by templates, directly
+	// or through others. It is empty for an axis that is written out.
+	From []string `json:"from,omitempty"`
 }
 
 // A Value is text as typed, null, or a map of values. The zero Value is the
