@@ -91,6 +91,8 @@ type File struct {
 	Link string
 	// Content is the first 256 KiB of a regular file that could be read.
 	Content []byte
+	// Denied marks a device node that the cell's user may not open.
+	Denied bool
 }
 
 // Survey describes the files in the cell that match filepath.Glob patterns.

@@ -19,6 +19,8 @@ type Facts struct {
 	// GPU is the device's model.
 	GPU     string `json:"gpu,omitempty"`
 	GPUUUID string `json:"gpu_uuid,omitempty"`
+	// GPUBus is the device's PCI address.
+	GPUBus string `json:"gpu_bus,omitempty"`
 	// Arch is the hardware's architecture, such as sm_89 or gfx1031.
 	Arch string `json:"arch,omitempty"`
 	// OverrideArch is what the runtime takes the hardware for, if that differs.
@@ -27,6 +29,9 @@ type Facts struct {
 	Driver string `json:"driver,omitempty"`
 	// DriverCUDA is the newest CUDA version that the driver supports.
 	DriverCUDA string `json:"driver_cuda,omitempty"`
+	// ForwardCompat is the version of the image's own libcuda, if that was loaded
+	// in place of the driver's. NVIDIA allows this only on some of its GPUs.
+	ForwardCompat string `json:"forward_compat,omitempty"`
 	// Runtime names the back end's user-space runtime and its version.
 	Runtime string `json:"runtime,omitempty"`
 	// Toolkit is the CUDA, ROCm or oneAPI version that the image holds.
@@ -80,9 +85,10 @@ func (f *Facts) fields() []factField {
 	return []factField{
 		{"platform", &f.Platform}, {"os", &f.OS}, {"libc", &f.Libc}, {"kernel", &f.Kernel},
 		{"engine", &f.Engine}, {"passthrough", &f.Passthrough},
-		{"backend", &f.Backend}, {"device", &f.Device}, {"gpu", &f.GPU}, {"gpu_uuid", &f.GPUUUID},
+		{"backend", &f.Backend}, {"device", &f.Device}, {"gpu", &f.GPU}, {"gpu_uuid", &f.GPUUUID}, {"gpu_bus", &f.GPUBus},
 		{"arch", &f.Arch}, {"override_arch", &f.OverrideArch},
-		{"driver", &f.Driver}, {"driver_cuda", &f.DriverCUDA}, {"runtime", &f.Runtime}, {"toolkit", &f.Toolkit},
+		{"driver", &f.Driver}, {"driver_cuda", &f.DriverCUDA}, {"forward_compat", &f.ForwardCompat},
+		{"runtime", &f.Runtime}, {"toolkit", &f.Toolkit},
 		{"managed_memory", &f.ManagedMemory}, {"concurrent_managed", &f.ConcurrentManaged},
 		{"pageable_access", &f.PageableAccess},
 	}

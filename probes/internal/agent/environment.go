@@ -68,7 +68,18 @@ func (e environment) forStep(cache string, overlays ...map[string]*string) envir
 			}
 		}
 	}
+	env.addDriverFolder()
 	return env
+}
+
+// addDriverFolder puts a driver that lies outside the loader's folders at the
+// end of the library path. It is done for each step, because the image, the
+// cell and the step may each have set a path of their own.
+func (e environment) addDriverFolder() {
+	folder, path := e["GPUMATRIX_DRIVER_PATH"], filepath.SplitList(e["LD_LIBRARY_PATH"])
+	if _, err := os.Stat(folder); err == nil && !slices.Contains(path, folder) {
+		e["LD_LIBRARY_PATH"] = strings.Join(append(path, folder), ":")
+	}
 }
 
 func (e environment) list() []string {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 )
 
@@ -40,6 +42,10 @@ func describe(path string) wire.File {
 	file.Mode = info.Mode()
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
 		file.GID = int(stat.Gid)
+	}
+	if info.Mode()&os.ModeDevice != 0 {
+		// The kernel makes the checks of an open, the device cgroup's among them, but wakes no GPU.
+		file.Denied = unix.Access(path, unix.R_OK|unix.W_OK) != nil
 	}
 	if !info.Mode().IsRegular() {
 		return file

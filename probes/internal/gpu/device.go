@@ -130,6 +130,11 @@ type BLAS interface {
 	Sgemm(c, a, b Buffer, n int) error
 }
 
+// FormatBus writes a PCI address as the kernel does.
+func FormatBus(address [4]uint32) string {
+	return fmt.Sprintf("%04x:%02x:%02x.%x", address[0], address[1], address[2], address[3])
+}
+
 // FormatUUID writes a device's UUID as nvidia-smi does.
 func FormatUUID(id [16]byte) string {
 	return fmt.Sprintf("GPU-%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])

@@ -90,6 +90,8 @@ type File struct {
 	Link string `json:"link,omitempty"`
 	// Content is the start of a regular file.
 	Content []byte `json:"content,omitempty"`
+	// Denied marks a device node that the agent may not open.
+	Denied bool `json:"denied,omitempty"`
 }
 
 // Shell starts a shell for a person, on a terminal if it has a Size.

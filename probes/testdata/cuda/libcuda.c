@@ -79,9 +79,10 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) {
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
   ON_DEVICE(device);
-  const char *text = gpus[device].uuid + strlen("GPU");
+  const char *text = gpus[device].uuid;
+  if (text[3] == '-') text += strlen("GPU-");
   for (int i = 0; i < 16; i++, text += 2) {
     text += *text == '-';
     if (sscanf(text, "%2hhx", (unsigned char *)&uuid->bytes[i]) != 1) return CUDA_ERROR_INVALID_VALUE;
@@ -134,7 +135,9 @@ CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
 
 CUresult cuMemGetInfo(size_t *left, size_t *total) {
   IN_CONTEXT();
-  return *left = dbl_free_memory(current - contexts), *total = dbl_total_memory(), CUDA_SUCCESS;
+  // CACHED is the MiB that cached files take from what a Jetson calls free.
+  size_t unused = dbl_free_memory(current - contexts), cached = dbl_number("CACHED", 0) << 20;
+  return *left = unused > cached ? unused - cached : 0, *total = dbl_total_memory(), CUDA_SUCCESS;
 }
 
 CUresult cuMemAlloc(CUdeviceptr *p, size_t size) { IN_CONTEXT(); return dbl_alloc(current - contexts, DBL_DEVICE, size, (uintptr_t *)p); }

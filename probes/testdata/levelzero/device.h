@@ -42,6 +42,13 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
   return strcpy(p->name, device->gpu.name), OK;
 }
 
+// A device has its PCI address where other doubles have an architecture.
+ze_result_t zeDevicePciGetPropertiesExt(ze_device_handle_t device, ze_pci_ext_properties_t *p) {
+  NEED(is_gpu(device) && IS(p, PCI_EXT_PROPERTIES));
+  ze_pci_address_ext_t *a = &p->address;
+  return sscanf(device->gpu.arch, "%x:%x:%x.%x", &a->domain, &a->bus, &a->device, &a->function) == 4 ? OK : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+}
+
 ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t device, ze_device_compute_properties_t *p) {
   NEED(is_gpu(device) && IS(p, DEVICE_COMPUTE_PROPERTIES));
   return *p = (ze_device_compute_properties_t){p->stype, .maxTotalGroupSize = DBL_MAX_GROUP}, OK;

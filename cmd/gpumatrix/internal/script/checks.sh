@@ -3,6 +3,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 130' INT TERM
 export GPUMATRIX_KEEP="$scratch"
+if [ -d "${GPUMATRIX_DRIVER_PATH:-}" ]; then export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$GPUMATRIX_DRIVER_PATH"; fi
 failed=0
 shell='sh -ec'
 if (set -o pipefail) 2>/dev/null; then shell='sh -eo pipefail -c'; fi

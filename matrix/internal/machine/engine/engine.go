@@ -82,6 +82,8 @@ type Info struct {
 	Rootless bool
 	// Runtimes lists the named OCI runtimes.
 	Runtimes []string
+	// DefaultRuntime is the one of them that a container gets unasked.
+	DefaultRuntime string
 	// CDI means that the engine honours CDI device names.
 	CDI bool
 	// Address is where the engine was reached; empty if it needs no daemon.

@@ -81,11 +81,12 @@ func loadDriver() (*driver, error) {
 			Integrated: attributeIntegrated, Managed: attributeManaged,
 			ConcurrentManaged: attributeConcurrent, PageableAccess: attributePageable,
 		},
-		Context:  d.context,
-		Facts:    d.facts,
-		Code:     append([]byte(ptx), 0),
-		Compiler: d.compiler,
-		BLAS:     loadBLAS,
+		FreeOmitsCache: true,
+		Context:        d.context,
+		Facts:          d.facts,
+		Code:           append([]byte(ptx), 0),
+		Compiler:       d.compiler,
+		BLAS:           loadBLAS,
 	}
 	return d, nil
 }
@@ -122,7 +123,8 @@ func (d *driver) facts(handle int32) (gpu.Facts, error) {
 	}
 	facts := gpu.Facts{"arch": "sm_" + capability}
 	var uuid [16]byte
-	if d.Library.Call("cuDeviceGetUuid", &uuid, handle) == nil {
+	// The second version, from driver 470 on, names a MIG instance and not its parent.
+	if d.Library.Call("cuDeviceGetUuid_v2", &uuid, handle) == nil || d.Library.Call("cuDeviceGetUuid", &uuid, handle) == nil {
 		facts["gpu_uuid"] = gpu.FormatUUID(uuid)
 	}
 	return facts, nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/gpumatrix/gpumatrix/probes/internal/gpu"
 )
@@ -20,8 +21,25 @@ func describe() gpu.Facts {
 	if d, err := loadDriver(); err == nil && d.Library.Call("cuDriverGetVersion", &version) == nil {
 		facts["driver_cuda"] = formatVersion(version)
 		facts["runtime"] = "CUDA driver API " + formatVersion(version)
+		facts["forward_compat"] = forwardCompat(mapped("libcuda"), facts["driver"], formatVersion(version))
 	}
 	return facts
+}
+
+var versionedLibcuda = regexp.MustCompile(`/libcuda\.so\.(\d{3,}(?:\.\d+)+)$`)
+
+// forwardCompat returns the version of the mapped libcuda unless it is the
+// driver's own. The files of WSL and Jetson bear no version, so there the
+// folder decides, and the library goes by the CUDA release that it supports.
+func forwardCompat(library, driver, cuda string) string {
+	found := versionedLibcuda.FindStringSubmatch(library)
+	switch {
+	case found != nil && driver != "" && found[1] != driver:
+		return found[1]
+	case found == nil && strings.Contains(library, "/cuda") && strings.Contains(library, "/compat"):
+		return "for CUDA " + cuda
+	}
+	return ""
 }
 
 func formatVersion(version int32) string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }

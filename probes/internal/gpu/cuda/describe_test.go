@@ -32,3 +32,17 @@ func FuzzModuleVersion(f *testing.F) {
 		}
 	})
 }
+
+func TestForwardCompat(t *testing.T) {
+	for library, want := range map[string]string{
+		"/usr/lib/x86_64-linux-gnu/libcuda.so.580.65.06":       "",
+		"/usr/local/cuda-13.1/compat/libcuda.so.590.48.01":     "590.48.01",
+		"/usr/local/cuda/compat/lib.real/libcuda.so.580.65.06": "",
+		"/usr/lib/wsl/drivers/nv.inf_amd64_1/libcuda.so.1.1":   "",
+		"/usr/local/cuda-13.1/compat_orin/libcuda.so.1.1":      "for CUDA 13.1",
+	} {
+		if got := forwardCompat(library, "580.65.06", "13.1"); got != want {
+			t.Errorf("%s: got %q, want %q", library, got, want)
+		}
+	}
+}

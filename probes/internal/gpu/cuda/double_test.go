@@ -10,8 +10,24 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
 	"github.com/gpumatrix/gpumatrix/probes/internal/gpu"
+	"github.com/gpumatrix/gpumatrix/results"
 	"golang.org/x/sys/unix"
 )
+
+func TestTheImagesRealLibcudaIsForwardCompatibility(t *testing.T) {
+	host := testbed.CUDADouble(t)
+	cell := testbed.OnBackend(t, "cuda", "gpu", map[string]string{"LD_LIBRARY_PATH": host})
+	cell.Expect(t, "init", results.Pass, "")
+	cell.ExpectFacts(t, map[string]string{"forward_compat": ""})
+	cell.Expect(t, "init", results.Fail, "cuInit", "LD_LIBRARY_PATH="+testbed.RealCUDA(t).Driver+":"+host, "CUDA_VISIBLE_DEVICES=")
+	cell.ExpectFacts(t, map[string]string{"driver": "550.54.14", "forward_compat": "575.57.08"})
+}
+
+func TestAFullPageCacheLeavesAnIntegratedGPUItsRoom(t *testing.T) {
+	cell := testbed.OnBackend(t, "cuda", "gpu", map[string]string{"LD_LIBRARY_PATH": testbed.CUDADouble(t, "MEMORY=1024", "CACHED=1023")})
+	cell.Expect(t, "copy/managed-device", results.Pass, "", "GPU_DOUBLE_GPUS=Orin|sm_87||integrated")
+	cell.Expect(t, "copy/managed-device", results.Error, "can be spared")
+}
 
 // Passing on the double means something only while it refuses these shortcuts.
 func TestTheDoubleIsStrict(t *testing.T) {

@@ -15,6 +15,9 @@ type API struct {
 	// CopyKind holds the arguments, if any, that Copy and QueueCopy take after
 	// the size.
 	CopyKind []any
+	// FreeOmitsCache means that an integrated device counts the kernel's page
+	// cache as used memory, although the kernel gives it up on demand.
+	FreeOmitsCache bool
 
 	// Context returns what SetCurrent and EnablePeer take for a device.
 	Context func(handle int32) (uintptr, error)

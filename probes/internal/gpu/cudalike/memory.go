@@ -10,6 +10,9 @@ func (d *device) memory() (free, total int, err error) {
 }
 
 func (d *device) FreeMemory() (int, error) {
+	if d.info.HostBacked && d.api.FreeOmitsCache {
+		return 0, gpu.Unsupported("the device counts cached files as used memory")
+	}
 	free, _, err := d.memory()
 	return free, err
 }

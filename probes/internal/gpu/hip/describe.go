@@ -59,6 +59,7 @@ func (r *runtime) facts(ordinal int32) (gpu.Facts, error) {
 	_ = r.Call("hipDeviceGetPCIBusId", address, len(address), ordinal) // Without it the hardware is unknown.
 	seen, _, _ := strings.Cut(target, ":")
 	facts := architectures(hardwareArch(os.DirFS(topology), gpu.StringIn(address)), seen, gpu.GFXOverridden(os.Environ()))
+	facts["gpu_bus"] = strings.ToLower(gpu.StringIn(address))
 	// The UUID is ROCr's text. Consumer cards may have none.
 	var id [16]byte
 	if r.Call("hipDeviceGetUuid", &id, ordinal) == nil && uniqueID.Match(id[:]) {

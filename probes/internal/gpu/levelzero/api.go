@@ -23,19 +23,20 @@ const (
 type structType uint32
 
 const (
-	typeDriverProperties     = 0x1  // C: ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES
-	typeDeviceProperties     = 0x3  // C: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES
-	typeComputeProperties    = 0x4  // C: ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES
-	typeQueueGroupProperties = 0x6  // C: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES
-	typeMemoryProperties     = 0x7  // C: ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES
-	typeAccessProperties     = 0x8  // C: ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES
-	typeContextDesc          = 0xd  // C: ZE_STRUCTURE_TYPE_CONTEXT_DESC
-	typeQueueDesc            = 0xe  // C: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC
-	typeListDesc             = 0xf  // C: ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC
-	typeDeviceAllocDesc      = 0x15 // C: ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC
-	typeHostAllocDesc        = 0x16 // C: ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC
-	typeModuleDesc           = 0x1b // C: ZE_STRUCTURE_TYPE_MODULE_DESC
-	typeKernelDesc           = 0x1d // C: ZE_STRUCTURE_TYPE_KERNEL_DESC
+	typeDriverProperties     = 0x1     // C: ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES
+	typeDeviceProperties     = 0x3     // C: ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES
+	typeComputeProperties    = 0x4     // C: ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES
+	typeQueueGroupProperties = 0x6     // C: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES
+	typeMemoryProperties     = 0x7     // C: ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES
+	typeAccessProperties     = 0x8     // C: ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES
+	typeContextDesc          = 0xd     // C: ZE_STRUCTURE_TYPE_CONTEXT_DESC
+	typeQueueDesc            = 0xe     // C: ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC
+	typeListDesc             = 0xf     // C: ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC
+	typeDeviceAllocDesc      = 0x15    // C: ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC
+	typeHostAllocDesc        = 0x16    // C: ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC
+	typeModuleDesc           = 0x1b    // C: ZE_STRUCTURE_TYPE_MODULE_DESC
+	typeKernelDesc           = 0x1d    // C: ZE_STRUCTURE_TYPE_KERNEL_DESC
+	typePCIProperties        = 0x10008 // C: ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES
 )
 
 // The structs mirror those of ze_api.h. Fields keep their C names, by which a
@@ -86,6 +87,12 @@ type (
 		_     unsafe.Pointer
 		flags uint32
 		_     [2]uint64
+	}
+	pciProperties struct {
+		stype   structType
+		_       unsafe.Pointer
+		address [4]uint32
+		_       [2]uint64
 	}
 	// plainDesc describes a context or an allocation, with no flags.
 	plainDesc struct {

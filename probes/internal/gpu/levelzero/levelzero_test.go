@@ -39,7 +39,7 @@ func layoutAssertions() string {
 		"device_memory_access_properties": accessProperties{}, "command_queue_group_properties": queueGroupProperties{},
 		"context_desc": plainDesc{}, "device_mem_alloc_desc": plainDesc{}, "host_mem_alloc_desc": plainDesc{},
 		"command_queue_desc": queueDesc{}, "command_list_desc": listDesc{},
-		"module_desc": moduleDesc{}, "kernel_desc": kernelDesc{}, "group_count": groupCount{},
+		"module_desc": moduleDesc{}, "kernel_desc": kernelDesc{}, "group_count": groupCount{}, "pci_ext_properties": pciProperties{},
 	} {
 		goType := reflect.TypeOf(mirror)
 		fmt.Fprintf(&c, "_Static_assert(sizeof(ze_%s_t) == %d, \"size\");\n", name, goType.Size())
@@ -70,7 +70,7 @@ func onDouble(t *testing.T, loader string, settings ...string) testbed.BackendCe
 }
 
 func TestTheSuitePassesBehindTheNewLoader(t *testing.T) {
-	cell := onDouble(t, testbed.RealLevelZero(t).New, "GPUS=Iris Xe|||integrated;Arc A770;Arc A750")
+	cell := onDouble(t, testbed.RealLevelZero(t).New, "GPUS=Iris Xe|||integrated;Arc A770|0000:03:00.0;Arc A750")
 	cell.ExpectHealthy(t, "toolkit", "gc/leak", "lib/blas")
 	// The layer tracks handles without a lock, so only probes with one thread can have that.
 	for _, probe := range []string{"kernel/launch", "copy/managed-device", "stream/destroy-busy"} {
@@ -78,7 +78,7 @@ func TestTheSuitePassesBehindTheNewLoader(t *testing.T) {
 	}
 	cell.ExpectFacts(t, map[string]string{
 		"gpu": "Arc A770", "gpu_uuid": "GPU-86800000-0000-0000-0000-000000000002", "runtime": "Level Zero 1.3, driver 1.3.26241",
-		"managed_memory": "true", "concurrent_managed": "false", "pageable_access": "false",
+		"managed_memory": "true", "concurrent_managed": "false", "pageable_access": "false", "gpu_bus": "0000:03:00.0",
 	})
 	if libraries := strings.Join(cell.Facts().Libraries, " "); !strings.Contains(libraries, "libze_validation_layer") {
 		t.Errorf("the validation layer is not among %s", libraries)

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package levelzero is the back end for oneAPI Level Zero. It uses only version
+// Package levelzero is the back end for oneAPI Level Zero. It needs only version
 // 1.0 of the API, which every loader and driver has.
 package levelzero
 
@@ -116,6 +116,10 @@ func describe(lib *gpu.Library, c candidate) (gpu.Info, error) {
 		MaxAlloc:          int(c.properties.maxMemAllocSize),
 		HostBacked:        c.properties.flags&deviceIntegrated != 0 || c.properties.type_ == deviceTypeCPU,
 		ConcurrentManaged: access.sharedSingleDeviceAllocCapabilities&accessConcurrent != 0,
+	}
+	// This extension came with version 1.3. Without it the address stays unknown.
+	if pci := (pciProperties{stype: typePCIProperties}); lib.Call("zeDevicePciGetPropertiesExt", c.handle, &pci) == nil {
+		info.Facts["gpu_bus"] = gpu.FormatBus(pci.address)
 	}
 	if len(memories) > 0 { // Alloc uses the first.
 		info.TotalMemory = int(memories[0].totalSize)

@@ -34,6 +34,7 @@ const (
 	deviceMajorNV       = 0x4000 // C: CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV
 	deviceMinorNV       = 0x4001 // C: CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV
 	deviceBoardNameAMD  = 0x4038 // C: CL_DEVICE_BOARD_NAME_AMD
+	deviceBus           = 0x410f // C: CL_DEVICE_PCI_BUS_INFO_KHR
 
 	svmCoarse = 1 << 0 // C: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
 	svmFine   = 1 << 1 // C: CL_DEVICE_SVM_FINE_GRAIN_BUFFER

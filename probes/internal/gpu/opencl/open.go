@@ -126,6 +126,9 @@ func (cl api) facts(c candidate) gpu.Facts {
 		"runtime": fmt.Sprintf("%s %s (%s)", platform, driver, strings.Join(version[:min(2, len(version))], " ")),
 	}
 	extensions := strings.Fields(cl.text("clGetDeviceInfo", c.id, deviceExtensions))
+	if slices.Contains(extensions, "cl_khr_pci_bus_info") {
+		facts["gpu_bus"] = gpu.FormatBus(query[[4]uint32](cl, c.id, deviceBus))
+	}
 	if slices.Contains(extensions, "cl_nv_device_attribute_query") {
 		// Only NVIDIA's runtime comes from the host and has the driver's version.
 		facts["driver"] = driver

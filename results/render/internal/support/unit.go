@@ -126,6 +126,9 @@ func newUnit(cell *results.Cell, facts *results.Facts, group string, checks []re
 	default:
 		u.grade = Supported
 	}
+	if facts.ForwardCompat != "" && u.grade != Untested {
+		u.notes = append(u.notes, "Ran on the image's libcuda "+view.Name(facts.ForwardCompat)+" by forward compatibility, which GeForce cards lack")
+	}
 	if missing > 0 && u.grade == Partial {
 		u.notes = append(u.notes, "Some checks did not run")
 	}

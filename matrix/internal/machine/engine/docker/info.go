@@ -46,9 +46,10 @@ func describe(at endpoint, info system.Info, podman bool, here engine.Info) (fac
 		CDI:      len(info.CDISpecDirs) > 0,
 		Address:  at.address,
 	}}
+	f.DefaultRuntime = info.DefaultRuntime
 	if podman {
 		// Podman lists every runtime that it has heard of, and its API cannot choose one.
-		f.Kind, f.CDI, f.Runtimes = matrix.Podman, true, nil
+		f.Kind, f.CDI, f.Runtimes, f.DefaultRuntime = matrix.Podman, true, nil, ""
 	}
 	f.clock, _ = time.Parse(time.RFC3339Nano, info.SystemTime)
 	f.Machine, f.SameMachine = locate(at, info, here)
