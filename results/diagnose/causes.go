@@ -5,6 +5,7 @@ const (
 	abiMismatch              = "abi-mismatch"
 	badDeviceRequest         = "bad-device-request"
 	containerToolkitTooOld   = "container-toolkit-too-old"
+	cpuOnlyBuild             = "cpu-only-build"
 	crash                    = "crash"
 	crashInTeardown          = "crash-in-teardown"
 	deviceBusy               = "device-busy"
@@ -69,10 +70,11 @@ var causes = []struct{ id, advice string }{
 	{systemNotReady, "A machine with NVSwitch needs Fabric Manager. Install the version that equals the driver's, and start it."},
 	{noDevice, "The stack loaded and found no device. Check that the GPU is passed in, that no *_VISIBLE_DEVICES or " +
 		"HSA_OVERRIDE_GFX_VERSION is set and empty, and that this runtime supports the GPU and the kernel."},
+	{cpuOnlyBuild, "The framework was built without support for this GPU. Install its CUDA, ROCm or XPU build."},
 	{deviceBusy, "The driver would not make a context. Most often the GPU is in exclusive or prohibited compute mode and " +
 		"another process holds it: `nvidia-smi` shows both. On a virtual GPU, check its licence."},
 	{libraryMissing, "A shared library is not on the loader's path. Install it in the image, or add its folder to LD_LIBRARY_PATH."},
-	{libraryVersionMismatch, "Another copy of a CUDA library is found before the one that the program was built for. " +
+	{libraryVersionMismatch, "The loader found another version of a library than the one that the program was built for. " +
 		"Unset LD_LIBRARY_PATH, or install matching versions in a fresh environment."},
 	{glibcTooOld, "The binary was built on a newer distribution. Use a newer base image, or build on the oldest one that you support."},
 	{ptxTooNew, "The compiler is newer than the driver, which cannot read its PTX. Update the driver, build with an older toolkit, " +

@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -117,3 +119,37 @@ func fileExists(m match) bool { return strings.Contains(m.after(), "file exists"
 
 // CUDA has an error of its own, "an illegal instruction was encountered".
 func onCPU(m match) bool { return asserted(m) && !strings.HasPrefix(m.after(), " was encountered") }
+
+func inContainer(m match) bool {
+	return m.doc.has("docker", "podman", "container", "kubernetes", "apptainer")
+}
+
+// onlySoftwareVulkan holds if no Vulkan device in the text is a GPU, so that
+// lavapipe has taken over.
+func onlySoftwareVulkan(m match) bool {
+	return !m.doc.has("discrete_gpu", "integrated_gpu", "virtual_gpu", "discretegpu", "integratedgpu")
+}
+
+var (
+	driverMaximum = regexp.MustCompile(`(?:cuda (?:umd )?version ?: ?|cuda driver (?:version:? )?|supports (?:up to )?cuda )(1\d)\.(\d)\b`)
+	cudaRelease   = regexp.MustCompile(`(?:cuda[ :-]*(?:runtime |toolkit |compilation tools, release |used to build pytorch: )?|\+cu)(1\d)\.?(\d)\b`)
+)
+
+// toolkitIsNewer holds if the text names a newer CUDA than the driver supports.
+// Without that, a rejected kernel image may as well be a damaged file.
+func toolkitIsNewer(m match) bool {
+	if m.doc.newerToolkit == nil {
+		driver := newestRelease(driverMaximum, m.doc.flat)
+		m.doc.newerToolkit = new(driver > 0 && newestRelease(cudaRelease, m.doc.flat) > driver)
+	}
+	return *m.doc.newerToolkit
+}
+
+// newestRelease returns the highest version that the pattern finds, with 12.4 as 124.
+func newestRelease(pattern *regexp.Regexp, text string) (newest int) {
+	for _, m := range pattern.FindAllStringSubmatch(text, -1) {
+		n, _ := strconv.Atoi(m[1] + m[2]) // The pattern matches only digits.
+		newest = max(newest, n)
+	}
+	return newest
+}

@@ -6,6 +6,8 @@
 // signature has no cause: nothing is guessed.
 package diagnose
 
+import "cmp"
+
 // A Diagnosis is what a text says about a failure. All of it is empty if the
 // text decides nothing.
 type Diagnosis struct {
@@ -20,26 +22,39 @@ type Diagnosis struct {
 
 // Text diagnoses a log, an error message or a bug report.
 func Text(text string) Diagnosis {
-	return search(text, func(*signature) bool { return true })
+	return search(text, everySignature)
 }
+
+// Message returns the known message by which Text finds its cause, in lower
+// case and without the rest of its line. It is empty if there is no cause.
+func Message(text string) string {
+	if s, m := firstFit(text, everySignature); s != nil {
+		return m.doc.flat[m.start:m.end]
+	}
+	return ""
+}
+
+func everySignature(*signature) bool { return true }
 
 // search returns the diagnosis of the first wanted signature that fits.
 func search(text string, wanted func(*signature) bool) Diagnosis {
+	s, m := firstFit(text, wanted)
+	if s == nil {
+		return Diagnosis{}
+	}
+	return Diagnosis{Cause: s.cause, Evidence: m.evidence(), Line: m.lineIndex() + 1, Advice: cmp.Or(s.advice, Advice(s.cause))}
+}
+
+func firstFit(text string, wanted func(*signature) bool) (*signature, match) {
 	doc := newDocument(text)
 	for i := range signatures {
-		s := &signatures[i]
-		if !wanted(s) {
-			continue
-		}
-		if m, ok := s.find(doc); ok {
-			advice := s.advice
-			if advice == "" {
-				advice = Advice(s.cause)
+		if s := &signatures[i]; wanted(s) {
+			if m, ok := s.find(doc); ok {
+				return s, m
 			}
-			return Diagnosis{Cause: s.cause, Evidence: m.evidence(), Line: m.lineIndex() + 1, Advice: advice}
 		}
 	}
-	return Diagnosis{}
+	return nil, match{}
 }
 
 // A signature is a set of messages that show one cause.

@@ -69,6 +69,24 @@ func TestText(t *testing.T) {
 		{"Warning: libx.so: cannot open shared object file\nSegmentation fault", crash},
 		{"Warning: libx.so: cannot open shared object file", libraryMissing},
 
+		{"./app: symbol lookup error: ./app: undefined symbol: hipMallocAsync", libraryVersionMismatch},
+		{"UserWarning: Failed to load image Python extension: undefined symbol: _ZN3c10\nSegmentation fault", crash},
+		{"libhwloc.so: version `HWLOC_2.1' not found (required by libpocl.so.2)", libraryVersionMismatch},
+		{"libstdc++.so.6: version `GLIBCXX_3.4.30' not found (required by libLLVM-15.so.1)", glibcTooOld},
+		{"./app: error while loading shared libraries: libcuda.so.1: wrong ELF class: ELFCLASS32", libraryMissing},
+		{"Cannot dlopen some GPU libraries.\nCould not find cuda drivers on your machine, GPU will not be used.", libraryMissing},
+		{"No GPU/TPU found, falling back to CPU.", noDevice},
+		{"It never falls back to the CPU.", ""},
+		{"No GPU/TPU found, falling back to CPU.\nCUDA_ERROR_SYSTEM_DRIVER_MISMATCH", driverLibraryMismatch},
+		{"CUDA error: device kernel image is invalid\ntorch 2.4.0+cu124\nDriver Version: 520.61 CUDA Version: 11.8", driverTooOld},
+		{"CUDA error: device kernel image is invalid\ntorch 2.4.0+cu118\nDriver Version: 550.54 CUDA Version: 12.4", ""},
+		{"CUDA error: device kernel image is invalid with CUDA 12.4", ""},
+		{"pyopencl._cl.LogicError: clGetPlatformIDs failed: PLATFORM_NOT_FOUND_KHR", noDevice},
+		{"vk::createInstance: ErrorIncompatibleDriver", noDevice},
+		{"$ podman run app\nvk::createInstance: ErrorIncompatibleDriver", passthroughMissing},
+		{"deviceType = PHYSICAL_DEVICE_TYPE_CPU", noDevice},
+		{"deviceType = PHYSICAL_DEVICE_TYPE_DISCRETE_GPU\ndeviceType = PHYSICAL_DEVICE_TYPE_CPU", ""},
+
 		{"loading\nKilled\n", hostOutOfMemory},
 		{"run.sh: line 3:   812 Killed    python x.py", hostOutOfMemory},
 		{"I killed it after an hour", ""},
@@ -99,6 +117,12 @@ func TestEvidence(t *testing.T) {
 	long := Text(strings.Repeat("é ", 5000) + "SIGSEGV" + strings.Repeat(" é", 5000)).Evidence
 	if len(long) > 2*reach || !strings.Contains(long, "SIGSEGV") {
 		t.Errorf("a long line gave %q", long)
+	}
+}
+
+func TestMessage(t *testing.T) {
+	if got := Message("For me it ends in CUDA  Out Of Memory, sadly") + Message("all is well"); got != "cuda out of memory" {
+		t.Errorf("got %q", got)
 	}
 }
 

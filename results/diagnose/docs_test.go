@@ -33,30 +33,21 @@ func TestTroubleshootingPageListsTheTable(t *testing.T) {
 	}
 }
 
-// section lists a cause's messages, and after each group its own advice.
+// section gives a cause's advice and its first few messages. Listing them all
+// would only repeat the table, which `gpumatrix diagnose` searches for the reader.
 func section(cause, advice string) string {
-	text := fmt.Sprintf("\n## %s\n\n%s\n", cause, advice)
-	var general, special []string
+	const shown = 4
+	var messages []string
 	for _, s := range signatures {
-		if s.cause != cause {
-			continue
-		}
-		var items []string
-		for _, message := range s.messages {
-			if item := "`" + message + "`"; s.only != nil {
-				items = append(items, item+" †")
-			} else {
-				items = append(items, item)
+		for i, message := range s.messages {
+			if item := "`" + strings.ReplaceAll(message, "`", "'") + "`"; s.cause == cause && i < 2 && !slices.Contains(messages, item) {
+				messages = append(messages, item)
 			}
 		}
-		if s.advice != "" {
-			special = append(special, "- "+strings.Join(items, ", ")+": "+s.advice+"\n")
-		} else {
-			general = append(general, "- "+strings.Join(items, ", ")+"\n")
-		}
 	}
-	if len(general)+len(special) == 0 {
-		return text + "\nOnly a built-in probe reports this.\n"
+	seen := "Only a built-in probe reports this."
+	if len(messages) > 0 {
+		seen = "Seen as " + strings.Join(messages[:min(shown, len(messages))], ", ") + "."
 	}
-	return text + "\n" + strings.Join(slices.Concat(slices.Compact(general), special), "")
+	return fmt.Sprintf("\n## %s\n\n%s\n\n%s\n", cause, advice, seen)
 }

@@ -15,8 +15,11 @@ type document struct {
 	// included, as one space. A message is found even if it was wrapped.
 	flat string
 	// starts holds the offset in flat of each line.
-	starts   []int
-	contains map[string]bool
+	starts []int
+	// contains and newerToolkit remember searches of the whole text, since a
+	// condition is asked once for each place where its message stands.
+	contains     map[string]bool
+	newerToolkit *bool
 }
 
 func newDocument(text string) *document {

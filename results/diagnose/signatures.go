@@ -62,6 +62,9 @@ var signatures = []signature{
 	{cause: ptxTooNew, messages: []string{
 		"the provided PTX was compiled with an unsupported toolchain", "ERROR_UNSUPPORTED_PTX_VERSION", "cudaErrorUnsupportedPtxVersion",
 	}},
+	{cause: driverTooOld, only: toolkitIsNewer, messages: []string{
+		"device kernel image is invalid", "CUDA_ERROR_INVALID_IMAGE", "cudaErrorInvalidKernelImage",
+	}},
 	{cause: gfxUnsupported, messages: []string{
 		"hipErrorNoBinaryForGpu", "HIP error: invalid device function", "ROCm error: invalid device function",
 		"hipErrorInvalidDeviceFunction", "for GPU arch : gfx", "TensileLibrary.dat: Illegal seek", "amdgpu is not supported",
@@ -76,6 +79,8 @@ var signatures = []signature{
 		"ERROR_NO_BINARY_FOR_GPU", "cudaErrorNoKernelImageForDevice", "CUBLAS_STATUS_ARCH_MISMATCH",
 	}},
 	{cause: glibcTooOld, only: fromLoader, messages: []string{"GLIBC_2."}},
+	{cause: glibcTooOld, only: fromLoader, messages: []string{"GLIBCXX_3.", "CXXABI_1."},
+		advice: "The libstdc++ that was loaded is older than the compiler's. Use a newer base image; with conda, update libstdcxx."},
 	{cause: libraryVersionMismatch, messages: []string{
 		"undefined symbol: __nvJitLink", "Loaded runtime CuDNN library:", "cuDNN version incompatibility",
 		"CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH", "not defined in file libcu", "not defined in file libnvJitLink",
@@ -128,6 +133,15 @@ var signatures = []signature{
 		"the name without a number is often absent, notably under WSL."},
 	{cause: libraryMissing, messages: []string{"libdevice not found at"},
 		advice: "XLA needs the toolkit's libdevice. Install cuda-nvcc and set XLA_FLAGS=--xla_gpu_cuda_data_dir to the folder that holds nvvm."},
+	{cause: libraryMissing, messages: []string{
+		"Cannot dlopen some GPU libraries", "Failed to load library libonnxruntime_providers", "Could not load library libcu",
+		"Unable to load any of {libcu", "CuPy failed to load", "CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED", "failed to open libnvrtc-builtins",
+		"Unable to load cuDNN", "Unable to load cuBLAS", "Unable to load cuSPARSE", "Unable to load cuSOLVER", "Unable to load cuFFT", "Unable to load cuPTI",
+	}, advice: frameworkLibraryAdvice},
+	{cause: passthroughMissing, only: inContainer, messages: noVulkanDriver,
+		advice: "The container has no Vulkan driver. For NVIDIA, add graphics to NVIDIA_DRIVER_CAPABILITIES and install libegl1 and libxext6; " +
+			"for AMD and Intel, install Mesa's drivers and pass /dev/dri."},
+	{cause: noDevice, messages: noVulkanDriver, advice: "Vulkan's loader found no usable driver. Install the GPU's, and check VK_DRIVER_FILES and VK_ICD_FILENAMES."},
 	{cause: noDevice, messages: []string{
 		"nvml error: driver not loaded", "NVML_ERROR_DRIVER_NOT_LOADED", "couldn't communicate with the NVIDIA driver",
 		"Found no NVIDIA driver on your system", "ROCk module is NOT loaded",
@@ -140,10 +154,24 @@ var signatures = []signature{
 		"no CUDA-capable device is detected", "CUDA_ERROR_NO_DEVICE", "cudaErrorNoDevice", "No CUDA GPUs are available",
 		"no ROCm-capable device is detected", "No HIP GPUs are available", "hipErrorNoDevice",
 		"Could not initialize Tensile host: No devices found", "No device of requested type available", "Number of platforms 0",
-		"CL_PLATFORM_NOT_FOUND_KHR", "CL_DEVICE_NOT_FOUND", "PI_ERROR_DEVICE_NOT_FOUND", "ZE_RESULT_ERROR_UNINITIALIZED", "No XPU devices are available",
+		"PLATFORM_NOT_FOUND_KHR", "CL_DEVICE_NOT_FOUND", "PI_ERROR_DEVICE_NOT_FOUND", "ZE_RESULT_ERROR_UNINITIALIZED", "No XPU devices are available",
 		"XPU device count is zero", "only 0 Devices available", "clGetPlatformIDs error -1001", "clGetPlatformIDs(-1001)",
+		"No OpenCL platform", "clGetPlatformIDs failed", "No suitable GPU adapters found", "No suitable graphics adapter found",
+		"ggml_vulkan: No devices found", "Failed to detect any valid GPUs in the current config",
 	}},
-	{cause: libraryMissing, weak: true, only: notWarning, messages: []string{"cannot open shared object file", "WinError 126"}},
+	{cause: libraryVersionMismatch, weak: true, only: notWarning, messages: []string{
+		"undefined symbol:", "symbol lookup error:", "Error relocating /", "with link time reference", "' not found (required by",
+		"cannot be run in NumPy", "numpy.dtype size changed",
+	}},
+	{cause: libraryMissing, weak: true, only: notWarning, messages: []string{
+		"cannot open shared object file", "error while loading shared libraries", "Error loading shared library", "WinError 126", "DLL load failed",
+		"wrong ELF class", "invalid ELF header",
+	}},
+	{cause: libraryMissing, weak: true, messages: []string{"Failed to create CUDAExecutionProvider"}, advice: frameworkLibraryAdvice},
+	{cause: noDevice, weak: true, messages: []string{
+		"a CUDA-enabled jaxlib is not installed", "Torch not compiled with CUDA enabled", "Torch not compiled with XPU enabled",
+		"is not in available provider names", "not compiled with GPU offload support", "compiled without GPU support",
+	}, advice: "This build of the framework has no GPU support, or cannot find its plugin. Install the GPU build in a fresh environment."},
 	{cause: noDevice, weak: true, only: withoutGPU, messages: []string{"[opencl:cpu", "[opencl:0] CPU"}},
 	{cause: noKernelImage, weak: true, messages: []string{"CUDA error: invalid device function", "cudaErrorInvalidDeviceFunction"}},
 	{cause: hostOutOfMemory, weak: true, only: aloneOnLine, messages: []string{"Killed"}},
@@ -158,6 +186,14 @@ var signatures = []signature{
 		"garbage", "gibberish", "garbled", "nonsense", "all zero",
 	}},
 	{cause: wrongResult, weak: true, only: isNoun, messages: []string{"zeros", "zeroes"}},
+	{cause: noDevice, weak: true, only: asserted, messages: []string{
+		"Falling back to CPU", "falls back to CPU", "falls back to the CPU", "fell back to the CPU", "GPU will not be used", "no compatible GPUs were discovered",
+	}},
+	{cause: noDevice, weak: true, only: onlySoftwareVulkan, messages: []string{"PHYSICAL_DEVICE_TYPE_CPU", "device_type: Cpu", "Device type is CPU"}},
 	{cause: noDevice, weak: true, only: onlyCPUs, messages: []string{"Device #0:"}},
 	{cause: libraryMissing, weak: true, messages: []string{"cannot open shared object file"}},
 }
+
+var noVulkanDriver = []string{"Found no drivers!", "ERROR_INCOMPATIBLE_DRIVER", "ErrorIncompatibleDriver", "Cannot create Vulkan instance"}
+
+const frameworkLibraryAdvice = "The framework cannot load one of its GPU libraries. Install the major versions of CUDA and cuDNN that it was built for."
