@@ -55,7 +55,7 @@ func (d *document) parseCopy(text string) (FileCopy, error) {
 		return FileCopy{}, fmt.Errorf(`%q is not SOURCE:TARGET; write it like ".:/src"`, text)
 	}
 	target, err := parseCellPath(strings.TrimSpace(text[i+1:]))
-	return FileCopy{localPath(d.dir, strings.TrimSpace(text[:i])), target}, err
+	return FileCopy{Source: localPath(d.dir, strings.TrimSpace(text[:i])), Target: target}, err
 }
 
 // localPath makes a written path absolute. It starts from dir, or with ~ from

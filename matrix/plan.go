@@ -17,11 +17,16 @@ type Plan struct {
 	// Recipe builds the image; nil if Settings.Image is a reference or HostImage.
 	Recipe *Recipe
 	Mounts []Mount
-	Setup  []Probe
+	// Cache lists the folders in the cell that are kept between runs.
+	Cache []string `json:",omitempty"`
+	Setup []Probe
 	// Probes is in written order, with groups expanded. It starts with init
 	// unless the back end is BackendNone.
 	Probes []Probe
 	Expect []Expectation
+	// Caller holds each variable that the file reads with ${{ env.NAME }} and
+	// the caller has set.
+	Caller map[string]string `json:",omitempty"`
 }
 
 // HostImage is the image name that stands for the machine itself.
@@ -137,6 +142,16 @@ type Probe struct {
 	Repeat  int
 	// When is the part of the probe's condition that only a run can decide.
 	When Observed
+
+	// JUnit holds globs for the reports that the command writes, and Artifacts
+	// for the files to keep. Relative ones start at the workdir.
+	JUnit     []string `json:",omitempty"`
+	Artifacts []string `json:",omitempty"`
+	// MaxSkipped is a count such as "12" or a share such as "12.5%". It is empty
+	// if any number of tests may be skipped.
+	MaxSkipped string `json:",omitempty"`
+	// UsesDevice requires that one of the command's processes opens the device.
+	UsesDevice bool `json:",omitempty"`
 }
 
 // ABI asks whether two binaries agree on the layout of a type.
@@ -156,6 +171,9 @@ type Expectation struct {
 	Statuses []results.Status
 	Reason   string
 	When     Observed
+	// Tests holds globs on the ids of test cases. If there are any, only those
+	// cases are expected to fail, and the checks as a whole are not covered.
+	Tests []string `json:",omitempty"`
 }
 
 // A Recipe describes an image. Its base is exactly one of From, Parent,
@@ -171,6 +189,7 @@ type Recipe struct {
 
 	Apt   []string
 	Conda []string
+	Pip   []string `json:",omitempty"`
 	Copy  []FileCopy
 	Run   []string
 	Env   map[string]string
@@ -181,11 +200,16 @@ type Dockerfile struct {
 	Path    string
 	Context string
 	Args    map[string]string
+	// Target is the stage to build, if it is not the last.
+	Target string `json:",omitempty"`
+	// CacheFrom lists images whose layers the build may reuse.
+	CacheFrom []string `json:",omitempty"`
 }
 
-// A FileCopy puts a file or folder of this machine into an image.
+// A FileCopy puts a file or folder into an image.
 type FileCopy struct {
-	// Source is an absolute path on this machine.
+	// Source is an absolute path on this machine, or in the image of From.
 	Source string
 	Target string
+	From   *Recipe `json:",omitempty"`
 }

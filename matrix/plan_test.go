@@ -47,7 +47,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 		},
 		Recipe: &Recipe{
 			Name: "app", Parent: &Recipe{Name: "base", Bootstrap: "trixie", Apt: []string{"gcc"}},
-			Conda: []string{"pip"}, Copy: []FileCopy{{in("lib"), "/opt/lib/"}},
+			Conda: []string{"pip"}, Copy: []FileCopy{{Source: in("lib"), Target: "/opt/lib/"}},
 			Run: []string{"ldconfig /opt/plain"}, Env: map[string]string{"PATH": "/opt/bin:${PATH}"},
 		},
 		Mounts: []Mount{{in("données de test"), "/data", ReadOnly}, {"/var/tmp/out", "/out", ReadWrite}},
@@ -84,7 +84,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkEqual(t, &Dockerfile{in("ci/Dockerfile"), m.Dir, map[string]string{"CC": "gcc"}}, m.Plan(built).Recipe.Dockerfile)
+	checkEqual(t, &Dockerfile{Path: in("ci/Dockerfile"), Context: m.Dir, Args: map[string]string{"CC": "gcc"}}, m.Plan(built).Recipe.Dockerfile)
 }
 
 func TestWhenDecidesWhatACellGets(t *testing.T) {
