@@ -1,6 +1,7 @@
 package images
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,10 @@ func (r *Resolver) dockerfileStage(ctx context.Context, file matrix.Dockerfile, 
 	if err != nil {
 		return nil, err
 	}
-	needs := dockerfile.Read(string(text), file.Args, r.options.Arch)
+	needs, err := dockerfile.Read(string(text), dockerfile.Options{Args: file.Args, Arch: r.options.Arch})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", filepath.Base(file.Path), err)
+	}
 	bases, err := r.contents(ctx, needs.Bases, progress)
 	if err != nil {
 		return nil, err
@@ -43,7 +47,7 @@ func (r *Resolver) dockerfileStage(ctx context.Context, file matrix.Dockerfile, 
 		defer archive.Close()
 		build := Build{
 			Context: archive, Dockerfile: tree.Dockerfile, Args: needs.Args,
-			NoCache: r.options.Rebuild, BuildKitOnly: needs.BuildKitOnly,
+			NoCache: r.options.Rebuild, BuildKitOnly: cmp.Or(needs.Features...),
 		}
 		if err := builder.Build(ctx, job.tag, build, job.log); err != nil {
 			return err

@@ -2,8 +2,6 @@ package docker
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/containerd/errdefs"
+	"github.com/docker/cli/cli/config"
+	contexts "github.com/docker/cli/cli/context/docker"
+	"github.com/docker/cli/cli/context/store"
 	"github.com/moby/moby/client"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
@@ -72,45 +74,32 @@ func configDir() string {
 // currentContext, like the docker command, goes on without a configuration
 // that it cannot read.
 func currentContext() string {
-	var config struct{ CurrentContext string }
-	_ = readJSON(filepath.Join(configDir(), "config.json"), &config)
-	return config.CurrentContext
+	file, _ := config.Load(configDir())
+	return file.CurrentContext
 }
 
 func fromContext(name string) (endpoint, error) {
-	var meta struct {
-		Endpoints struct {
-			Docker struct {
-				Host          string
-				SkipTLSVerify bool
-			}
-		}
-	}
-	contexts, id := filepath.Join(configDir(), "contexts"), fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
-	err := readJSON(filepath.Join(contexts, "meta", id, "meta.json"), &meta)
-	if errors.Is(err, fs.ErrNotExist) {
+	types := store.NewConfig(nil, store.EndpointTypeGetter(contexts.DockerEndpoint, func() any { return new(contexts.EndpointMeta) }))
+	all := store.New(filepath.Join(configDir(), "contexts"), types)
+	metadata, err := all.GetMetadata(name)
+	if errdefs.IsNotFound(err) {
 		return endpoint{}, fmt.Errorf("there is no Docker context %q; 'docker context ls' lists them", name)
+	}
+	var found contexts.EndpointMeta
+	if err == nil {
+		found, err = contexts.EndpointFromContext(metadata)
 	}
 	if err != nil {
 		return endpoint{}, fmt.Errorf("cannot read the Docker context %q: %w", name, err)
 	}
-	found := meta.Endpoints.Docker
 	at := endpoint{kind: matrix.Docker, address: found.Host, skipVerify: found.SkipTLSVerify, origin: "Docker context " + name}
-	if certs := filepath.Join(contexts, "tls", id, "docker"); exists(certs) || at.skipVerify {
+	if certs := filepath.Join(all.GetStorageInfo(name).TLSPath, contexts.DockerEndpoint); exists(certs) || at.skipVerify {
 		at.certs = certs
 	}
 	return at, nil
 }
 
-func readJSON(path string, v any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, v)
-}
-
-// exists takes a file that this user may not see to be there.
+// exists reports whether a file is there. One that this user may not see counts.
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil || errors.Is(err, fs.ErrPermission)
