@@ -42,7 +42,7 @@ func StartCluster(t testing.TB, d *Docker, images ...string) *Cluster {
 	}
 	server, _ := startServer(t, state, started, "unshare", "--net", "--mount", "--uts",
 		"env", "PATH="+bin+":"+os.Getenv("PATH"), filepath.Join(Root(), ".ci", "testbed", "cluster"), state, cgroup, pause)
-	c := &Cluster{Netns: grandchildNetns(t, server.Process.Pid), state: state, kubectl: filepath.Join(bin, "kubectl")}
+	c := &Cluster{Netns: serverNetns(t, server.Process.Pid, 0), state: state, kubectl: filepath.Join(bin, "kubectl")}
 	c.server = "https://" + relayInto(t, c.Netns, "127.0.0.1:6443").Addr().String()
 	Eventually(t, "the node is ready", func() bool {
 		taints, err := c.command("get", "node", "node1", "--output", "jsonpath={.spec.taints}").Output()

@@ -15,6 +15,8 @@ type Docker struct {
 	// daemon is nil unless the test started it.
 	daemon *exec.Cmd
 	exited chan struct{}
+	// launchers counts the processes between startServer's shell and the daemon.
+	launchers int
 }
 
 // DockerOptions stand in for hardware below a private daemon.
@@ -64,7 +66,7 @@ func (d *Docker) Kill() {
 // Netns returns the path of a private daemon's network namespace, for nsenter.
 func (d *Docker) Netns(t testing.TB) string {
 	t.Helper()
-	return grandchildNetns(t, d.daemon.Process.Pid)
+	return serverNetns(t, d.daemon.Process.Pid, d.launchers)
 }
 
 // Command returns a command of the docker CLI for this engine.

@@ -3,6 +3,7 @@ package testbed
 import (
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -12,13 +13,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// grandchildNetns returns the path of the network namespace of a server that
+// serverNetns returns the path of the network namespace of a server that
 // startServer started.
-func grandchildNetns(t testing.TB, parent int) string {
+func serverNetns(t testing.TB, parent, launchers int) string {
 	t.Helper()
 	pid := strconv.Itoa(parent)
-	for range 2 { // From unshare to its sh, and on to the server.
-		children, err := os.ReadFile(filepath.Join("/proc", pid, "task", pid, "children"))
+	for range 2 + launchers { // From unshare to its sh, and on to the server.
+		// Any thread of a Go program may have started its child.
+		children, err := exec.Command("sh", "-c", `cat /proc/"$1"/task/*/children`, "sh", pid).Output()
 		Must(t, err)
 		pid, _, _ = strings.Cut(string(children), " ")
 	}

@@ -49,8 +49,11 @@ func TestConformance(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s *subject) {
 		t.Run("info", func(t *testing.T) { testInfo(t, s) })
 		for _, test := range conformance {
+			if s.rootless && s.host.Engine == matrix.Docker && test.spec.Memory > 0 {
+				continue // Rootless Docker drops the limit without a warning.
+			}
 			t.Run(test.name, func(t *testing.T) {
-				if slices.Contains(test.refusedBy, s.host.Engine) {
+				if slices.Contains(test.refusedBy, s.host.Engine) || s.rootless && test.spec.Memory > 0 {
 					s.wantRefused(t, test.spec)
 				} else {
 					test.check(t, s, s.start(t, test.spec))
@@ -86,7 +89,7 @@ func testInfo(t *testing.T, s *subject) {
 	testbed.Must(t, err)
 	here := engine.ThisMachine()
 	if info.Kind != s.host.Engine || info.Arch != runtime.GOARCH || info.Kernel != here.Kernel || info.SameMachine == s.remote ||
-		info.CPUs == 0 || info.OS == "" || (info.Version == "") != (info.Kind == matrix.Local) ||
+		(s.daemon != nil && info.Rootless != s.rootless) || info.CPUs == 0 || info.OS == "" || (info.Version == "") != (info.Kind == matrix.Local) ||
 		info.CDI != (len(s.gpu.CDI) > 0) || (info.Machine != here.Machine && info.Machine != "elsewhere") {
 		t.Errorf("wrong info: %+v", info)
 	}
@@ -141,12 +144,16 @@ func checkHostNetwork(t *testing.T, s *subject, c cell) {
 	c.want(t, "readlink /proc/self/ns/net", want)
 }
 
-func checkUser(t *testing.T, _ *subject, c cell) {
-	c.want(t, `echo $(id -u) $(id -G) $PWD $(df -k /dev/shm | awk 'END {print $2}') $PRESET`, "4321 4322 777 /not/in/the/image 5120 image")
+func checkUser(t *testing.T, s *subject, c cell) {
+	groups := "4322 777"
+	if s.rootless && s.host.Engine == matrix.Podman {
+		groups = "4322" // It keeps its own user's groups, since the host's ids mean nothing in the cell.
+	}
+	c.want(t, `echo $(id -u) $(id -G) $PWD $(df -k /dev/shm | awk 'END {print $2}') $PRESET`, "4321 "+groups+" /not/in/the/image 5120 image")
 }
 
 func testDevices(t *testing.T, s *subject) {
-	dir := t.TempDir()
+	dir := testbed.OpenTempDir(t)
 	device, driver := filepath.Join(dir, "kfd"), filepath.Join(dir, "driver")
 	write(t, filepath.Join(driver, "lib"), "driver")
 	spec := engine.Spec{Network: "none", Access: engine.Access{Devices: []string{device}, Binds: []engine.Bind{{Source: driver, Target: "/opt/driver"}}}}
@@ -167,7 +174,7 @@ func testGPU(t *testing.T, s *subject) {
 	} else {
 		s.start(t, engine.Spec{Access: engine.Access{NVIDIA: []string{"1", "GPU-2"}}}).want(t, "echo $CUDA_VISIBLE_DEVICES", "1,GPU-2")
 	}
-	missing := filepath.Join(t.TempDir(), "missing")
+	missing := filepath.Join(testbed.OpenTempDir(t), "missing")
 	impossible := map[string]engine.Access{
 		"cdi|CDI":             {CDI: []string{"nvidia.com/gpu=7"}},
 		"runtime":             {Runtime: "nvidia"},

@@ -13,7 +13,7 @@ import (
 )
 
 func testMounts(t *testing.T, s *subject) {
-	dir := filepath.Join(t.TempDir(), "é, a:b")
+	dir := filepath.Join(testbed.OpenTempDir(t), "é, a:b")
 	in := func(name string) string { return filepath.Join(dir, name) }
 	for _, name := range []string{"src/sub/file", "src/.gpumatrix/run", "one", "out/kept", "out/changed", "report"} {
 		write(t, in(name), "old")

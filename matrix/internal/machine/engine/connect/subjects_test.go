@@ -26,6 +26,8 @@ type subject struct {
 	daemon *testbed.Docker
 	// remote says that the engine must not be taken to share this machine's files.
 	remote bool
+	// rootless says that the engine belongs to another user, who is not root.
+	rootless bool
 	// gpu is a request that makes the engine add the file gpuFile.
 	gpu     engine.Access
 	gpuFile string
@@ -71,6 +73,24 @@ func forEachSubject(t *testing.T, test func(*testing.T, *subject)) {
 			run(t, "remote", func(t *testing.T) subject { return s.via(p.Proxy(t, testbed.ProxyOptions{Info: renamed}).Host) })
 		})
 	}
+	run(t, "rootless podman4", func(t *testing.T) subject {
+		p := testbed.StartRootlessPodman(t)
+		// Without root, a device node can only be bound at the path that it has on the host.
+		write(t, filepath.Join(p.CDIDir, "gpu.json"), strings.Replace(cdiSpec, "/dev/fakegpu0", "/dev/kmsg", 1))
+		return subject{
+			host: matrix.Host{Engine: matrix.Podman, Address: p.Host}, daemon: p.Docker, image: p.Busybox(t, imagePresets...),
+			gpu: engine.Access{CDI: []string{"nvidia.com/gpu=0"}}, gpuFile: "/dev/kmsg", rootless: true,
+		}
+	})
+	run(t, "rootless docker20", func(t *testing.T) subject {
+		hooks := testbed.OpenTempDir(t)
+		write(t, filepath.Join(hooks, "nvidia-container-runtime-hook"), hookScript)
+		d := testbed.StartRootlessDocker(t, hooks)
+		return subject{
+			host: matrix.Host{Engine: matrix.Docker, Address: d.Host}, daemon: d, image: d.Busybox(t, imagePresets...),
+			gpu: engine.Access{NVIDIA: []string{"0"}}, gpuFile: "/driver", rootless: true,
+		}
+	})
 	t.Run("docker26", func(t *testing.T) {
 		specs := t.TempDir()
 		write(t, filepath.Join(specs, "gpu.json"), cdiSpec)
@@ -124,6 +144,12 @@ func apptainerSubject(t *testing.T) subject {
 func (s *subject) open(t *testing.T) {
 	s.programs, s.tmp = testbed.Programs(t), testbed.ShortTempDir(t)
 	t.Setenv("TMPDIR", s.tmp)
+	if s.rootless {
+		// Such an engine can read its own user's programs, and so binds them.
+		readable := testbed.OpenTempDir(t)
+		testbed.Must(t, os.CopyFS(readable, os.DirFS(s.programs.Dir)))
+		s.programs.Dir = readable
+	}
 	for _, name := range []string{"LEAK", "APPTAINERENV_LEAK", "CUDA_VISIBLE_DEVICES"} {
 		t.Setenv(name, "from-the-caller")
 	}

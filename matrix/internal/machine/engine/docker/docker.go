@@ -101,7 +101,12 @@ func (e *Engine) greet(ctx context.Context) error {
 	if _, err := e.client.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true}); err != nil {
 		return err
 	}
-	result, err := e.client.Info(ctx, client.InfoOptions{})
+	var result client.SystemInfoResult
+	if podman.Load() {
+		result.Info, err = e.podmanInfo(ctx)
+	} else {
+		result, err = e.client.Info(ctx, client.InfoOptions{})
+	}
 	if err != nil {
 		return err
 	}
