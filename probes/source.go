@@ -8,5 +8,5 @@ import "embed"
 //go:embed internal/*/*[^t].go internal/*/*[^s]t.go
 //go:embed internal/gpu/*/*[^t].go internal/gpu/*/*[^s]t.go
 //go:embed internal/worker/*.s internal/gpu/*.cl internal/gpu/cuda/*.ptx
-//go:embed internal/gpu/levelzero/*.spvasm internal/gpu/levelzero/internal/*/*[^t].go internal/gpu/sycl/shim
+//go:embed internal/gpu/*/*.spvasm internal/gpu/sycl/shim
 var source embed.FS

@@ -34,6 +34,8 @@ type Facts struct {
 	ForwardCompat string `json:"forward_compat,omitempty"`
 	// Runtime names the back end's user-space runtime and its version.
 	Runtime string `json:"runtime,omitempty"`
+	// ICD is the library of the Vulkan driver behind the device.
+	ICD string `json:"icd,omitempty"`
 	// Toolkit is the CUDA, ROCm or oneAPI version that the image holds.
 	Toolkit string `json:"toolkit,omitempty"`
 
@@ -88,7 +90,7 @@ func (f *Facts) fields() []factField {
 		{"backend", &f.Backend}, {"device", &f.Device}, {"gpu", &f.GPU}, {"gpu_uuid", &f.GPUUUID}, {"gpu_bus", &f.GPUBus},
 		{"arch", &f.Arch}, {"override_arch", &f.OverrideArch},
 		{"driver", &f.Driver}, {"driver_cuda", &f.DriverCUDA}, {"forward_compat", &f.ForwardCompat},
-		{"runtime", &f.Runtime}, {"toolkit", &f.Toolkit},
+		{"runtime", &f.Runtime}, {"icd", &f.ICD}, {"toolkit", &f.Toolkit},
 		{"managed_memory", &f.ManagedMemory}, {"concurrent_managed", &f.ConcurrentManaged},
 		{"pageable_access", &f.PageableAccess},
 	}

@@ -10,6 +10,7 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,6 +36,10 @@ type Bindings struct {
 	Hidden map[string]int
 	// Rename replaces a constant's C expression.
 	Rename map[string]string
+
+	// Structs gives the Go mirror of each C type. Their sizes must agree, as must
+	// the fields that the mirror names; a name may end in an extra underscore.
+	Structs map[string]any
 
 	Headers []string
 	// Flags are more arguments for the C compiler.
@@ -185,6 +190,16 @@ func (s *bindingScan) program() string {
 	c.WriteString("void check(void) {\n")
 	for _, symbol := range s.symbols {
 		fmt.Fprintf(&c, "#ifdef %s\n#error %[1]s is a macro for another symbol\n#endif\n(void)%[1]s;\n", symbol)
+	}
+	for name, mirror := range s.Structs {
+		goType := reflect.TypeOf(mirror)
+		fmt.Fprintf(&c, "_Static_assert(sizeof(%s) == %d, \"size\");\n", name, goType.Size())
+		for field := range goType.Fields() {
+			if member := strings.TrimSuffix(field.Name, "_"); member != "" {
+				fmt.Fprintf(&c, "_Static_assert(offsetof(%s, %s) == %d && sizeof(((%[1]s *)0)->%[2]s) == %[4]d, \"field\");\n",
+					name, member, field.Offset, field.Type.Size())
+			}
+		}
 	}
 	return c.String() + strings.Join(slices.Concat(s.calls, s.values), "\n") + "\n}\n"
 }

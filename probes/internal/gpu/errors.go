@@ -95,6 +95,15 @@ func HasStatus(err error, status int32) bool {
 	return ok && failure.Status == status
 }
 
+// NotReady turns the result of a call that polls a stream into that of
+// Stream.Busy. The status is the API's code for unfinished work.
+func NotReady(err error, status int32) (bool, error) {
+	if HasStatus(err, status) {
+		return true, nil
+	}
+	return false, err
+}
+
 // WithLog prints a compiler's log as the probe's output, and adds its first
 // complaint to the error.
 func WithLog(err error, log string) error {

@@ -48,6 +48,11 @@ func (l *Library) Value(function string, args ...any) (uintptr, error) {
 	if err != nil {
 		return 0, err
 	}
+	return CallAddress(function, address, args...), nil
+}
+
+// CallAddress is Library.Value for a function that no library exports by name.
+func CallAddress(function string, address uintptr, args ...any) uintptr {
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	words := make([]uintptr, len(args))
@@ -56,7 +61,7 @@ func (l *Library) Value(function string, args ...any) (uintptr, error) {
 	}
 	defer Announce(function)()
 	result, _, _ := purego.SyscallN(address, words...)
-	return result, nil
+	return result
 }
 
 // Check turns a function's status into a *CallError, or nil for 0.

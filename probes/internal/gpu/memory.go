@@ -49,6 +49,9 @@ func (b Buffer) At(offset int) Span { return Span{b, offset} }
 // Address returns the address of the span's first byte.
 func (s Span) Address() uintptr { return s.Buffer.Address + uintptr(s.Offset) }
 
+// Bytes returns the memory at the span, which the CPU must be able to touch.
+func (s Span) Bytes(size int) []byte { return unsafe.Slice((*byte)(pointer(s.Address())), size) }
+
 // AllocHost returns Host memory outside Go's heap, where a queued copy may
 // still use it after the call that queued it has returned.
 func AllocHost(size int) (Buffer, error) {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +26,33 @@ func newCell(t *testing.T, backend, device string, variables ...string) cell {
 		env[name] = value
 	}
 	return cell{testbed.OnBackend(t, backend, device, env)}
+}
+
+// inContainer returns a cell on an image's CPU device, with a memory limit.
+func inContainer(t *testing.T, docker *testbed.Docker, image, backend, limit string, variables ...string) cell {
+	t.Helper()
+	cmd := docker.Command("run", "--rm", "--interactive", "--network=none", "--memory="+limit, "--memory-swap="+limit,
+		"--volume", testbed.Programs(t).Dir+":/programs:ro", image, "/programs/"+host.AgentFile, "/tmp")
+	stdin, err := cmd.StdinPipe()
+	testbed.Must(t, err)
+	stdout, err := cmd.StdoutPipe()
+	testbed.Must(t, err)
+	testbed.Must(t, cmd.Start())
+	t.Cleanup(func() {
+		stdin.Close()
+		_ = cmd.Wait() // The agent's end is no part of the test.
+	})
+	env := map[string]*string{}
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = &value
+	}
+	session, err := host.Connect(struct {
+		io.Reader
+		io.Writer
+	}{stdout, stdin}, host.Environment{Env: env})
+	testbed.Must(t, err)
+	return cell{testbed.BackendCell{Session: session, Backend: backend, Device: "cpu"}}
 }
 
 func libraryPath(folders ...string) string { return "LD_LIBRARY_PATH=" + strings.Join(folders, ":") }

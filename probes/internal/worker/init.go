@@ -52,8 +52,9 @@ func describe(b gpu.Backend) gpu.Facts {
 	return facts
 }
 
-var gpuLibrary = regexp.MustCompile(`(?i)cuda|cublas|nvidia|nvrtc|nvjit|dxcore|dxg|libdrm|` +
-	`hip|hsa|amd_comgr|amdocl|rocblas|opencl|pocl|oclgrind|intelocl|igdrcl|libigc|libze_|sycl|libur_|libpi_`)
+// gpuLibrary matches the names of GPU libraries, and not ICU's libicudata.
+var gpuLibrary = regexp.MustCompile(`(?i)^(lib)?(cuda|cublas|nvidia|nvrtc|nvjit|dxcore|rocdxg|drm|amdhip|hip|hsa|amd_comgr|amdocl|rocblas|` +
+	`opencl|rusticl|mesaopencl|pocl|oclgrind|intelocl|igdrcl|igc|ze_|sycl|ur_|pi_|vulkan|glx_nvidia|egl_nvidia|amdvlk|vk_swiftshader|d3d12)`)
 
 // sendFacts reports the facts that are known, and the GPU libraries now mapped.
 func sendFacts(facts gpu.Facts) {

@@ -47,6 +47,18 @@ func TestCompareNamesTheFirstWrongByte(t *testing.T) {
 	}
 }
 
+func TestOnlyGPULibrariesAreListed(t *testing.T) {
+	for name, want := range map[string]bool{
+		"libcuda.so.580.65.06": true, "libamdhip64.so.6": true, "libOpenCL.so.1": true, "libnvJitLink.so.12": true,
+		"libvulkan_lvp.so": true, "libGLX_nvidia.so.575.57.08": true, "amdvlk64.so": true,
+		"libicudata.so.72": false, "libchipmunk.so.7": false, "libc.so.6": false,
+	} {
+		if got := gpuLibrary.MatchString(name); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 func TestALeakMustRepeatAndGrow(t *testing.T) {
 	for name, c := range map[string]struct {
 		lost [3]int

@@ -4,7 +4,6 @@ package main
 
 import (
 	"flag"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,28 +42,6 @@ func (c cell) expectRuntime(t *testing.T, part string) {
 	c.ExpectFacts(t, map[string]string{"backend": "opencl", "device": "cpu", "managed_memory": "true", "driver": ""})
 }
 
-// inContainer returns a cell of Debian 13's PoCL with a memory limit.
-func inContainer(t *testing.T, docker *testbed.Docker, limit string) cell {
-	t.Helper()
-	cmd := docker.Command("run", "--rm", "--interactive", "--network=none", "--memory="+limit, "--memory-swap="+limit,
-		"--volume", testbed.Programs(t).Dir+":/programs:ro", docker.PoCL(t, "trixie"), "/programs/"+host.AgentFile, "/tmp")
-	stdin, err := cmd.StdinPipe()
-	testbed.Must(t, err)
-	stdout, err := cmd.StdoutPipe()
-	testbed.Must(t, err)
-	testbed.Must(t, cmd.Start())
-	t.Cleanup(func() {
-		stdin.Close()
-		_ = cmd.Wait() // The agent's end is no part of the test.
-	})
-	session, err := host.Connect(struct {
-		io.Reader
-		io.Writer
-	}{stdout, stdin}, host.Environment{})
-	testbed.Must(t, err)
-	return cell{testbed.BackendCell{Session: session, Backend: "opencl", Device: "cpu"}}
-}
-
 func TestDefaultSuiteOnThisMachinesPoCL(t *testing.T) {
 	t.Parallel()
 	c := onPoCL(t, "opencl", "cpu")
@@ -77,9 +54,9 @@ var runs = flag.Int("runs", 1, "how many times to run the default suite in a con
 func TestPoCL6WithinAContainersLimit(t *testing.T) {
 	t.Parallel()
 	docker := testbed.SharedDocker(t)
-	inContainer(t, docker, "320m").expectAll(t, host.Expand("gc"), nil)
+	inContainer(t, docker, docker.PoCL(t, "trixie"), "opencl", "320m").expectAll(t, host.Expand("gc"), nil)
 
-	c := inContainer(t, docker, "1g")
+	c := inContainer(t, docker, docker.PoCL(t, "trixie"), "opencl", "1g")
 	for range *runs {
 		start := time.Now()
 		c.expectAll(t, host.Defaults(), notInOpenCL)

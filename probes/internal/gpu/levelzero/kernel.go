@@ -6,7 +6,7 @@ import (
 	_ "embed" // for assembly
 
 	"github.com/gpumatrix/gpumatrix/probes/internal/gpu"
-	"github.com/gpumatrix/gpumatrix/probes/internal/gpu/levelzero/internal/spirv"
+	"github.com/gpumatrix/gpumatrix/probes/internal/gpu/spirv"
 )
 
 // assembly is gpu.Source in SPIR-V, the only portable form that the API takes.

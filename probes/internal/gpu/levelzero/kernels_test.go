@@ -12,31 +12,25 @@ import (
 	"testing"
 
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
-	"github.com/gpumatrix/gpumatrix/probes/internal/gpu/levelzero/internal/spirv"
+	"github.com/gpumatrix/gpumatrix/probes/internal/gpu/spirv"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
-func writeModule(t *testing.T, text string) (path string, content []byte) {
+func writeModule(t *testing.T, text string) string {
 	t.Helper()
 	words, err := spirv.Assemble(text)
 	testbed.Must(t, err)
-	content, err = binary.Append(nil, binary.LittleEndian, words)
+	content, err := binary.Append(nil, binary.LittleEndian, words)
 	testbed.Must(t, err)
-	path = filepath.Join(t.TempDir(), "kernels.spv")
+	path := filepath.Join(t.TempDir(), "kernels.spv")
 	testbed.Must(t, os.WriteFile(path, content, 0o644))
-	return path, content
+	return path
 }
 
 func TestKhronosToolsAgree(t *testing.T) {
-	testbed.Need(t, "spirv-as", "spirv-val")
-	path, ours := writeModule(t, assembly)
-	testbed.Must(t, testbed.Command("spirv-val", "--target-env", "opencl1.2", path))
-	theirs, err := exec.Command("spirv-as", "--target-env", "opencl1.2", "-o", "-", "kernels.spvasm").Output()
+	words, err := spirv.Assemble(assembly)
 	testbed.Must(t, err)
-	clear(theirs[8:12]) // The generator's number.
-	if !bytes.Equal(ours, theirs) {
-		t.Errorf("spirv-as gives other words:\n%x\n%x", ours, theirs)
-	}
+	testbed.CheckSPIRV(t, "opencl1.2", assembly, words)
 }
 
 // The kernel probes check the SPIR-V's results, through the OpenCL back end.
@@ -46,14 +40,14 @@ func TestKernelsRunOnIntelsCPURuntime(t *testing.T) {
 	testbed.Must(t, testbed.Command("gcc", "-shared", "-fPIC", "-I"+filepath.Join(prefix, "include"), "testdata/spirv_opencl.c",
 		"-o", filepath.Join(front, "libOpenCL.so.1"), "-L"+runtime, "-Wl,-rpath,"+runtime, "-lintelocl"))
 	env["LD_LIBRARY_PATH"] = front
-	env["SPIRV"], _ = writeModule(t, assembly)
+	env["SPIRV"] = writeModule(t, assembly)
 	cell := testbed.OnBackend(t, "opencl", "cpu", env)
 	for _, probe := range []string{"kernel/launch", "kernel/shapes", "abi/struct"} {
 		if got := cell.Expect(t, probe, results.Pass, ""); !strings.Contains(got.Output, "built from SPIR-V") {
 			t.Errorf("%s did not use the SPIR-V:\n%s", probe, got.Output)
 		}
 	}
-	wrong, _ := writeModule(t, strings.Replace(assembly, "1664525", "1664526", 1))
+	wrong := writeModule(t, strings.Replace(assembly, "1664525", "1664526", 1))
 	cell.Expect(t, "kernel/launch", results.Fail, "", "SPIRV="+wrong)
 }
 
@@ -61,7 +55,7 @@ func TestIntelsGPUCompilerTakesTheKernels(t *testing.T) {
 	root := testbed.Unpacked(t, "bookworm", "intel-opencl-icd", "libigc1", "libigdfcl1", "libigdgmm12",
 		"libllvm14", "libllvmspirvlib14", "libopencl-clang14", "libclang-cpp14", "libz3-4", "libedit2", "libxml2", "libicu72")
 	libraries := filepath.Join(root, "usr/lib/x86_64-linux-gnu")
-	path, _ := writeModule(t, assembly)
+	path := writeModule(t, assembly)
 	for _, target := range []string{"skl", "tgllp", "acm-g10", "pvc"} {
 		cmd := exec.Command(filepath.Join(root, "usr/bin/ocloc"), "compile", "-spirv_input", "-file", path, "-device", target)
 		cmd.Dir = t.TempDir()

@@ -3,10 +3,6 @@
 package levelzero
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,40 +13,25 @@ import (
 
 func TestBindingsMatchIntelsHeaderAndLoaders(t *testing.T) {
 	ze := testbed.RealLevelZero(t)
-	layouts := filepath.Join(t.TempDir(), "layouts.h")
-	testbed.Must(t, os.WriteFile(layouts, []byte(layoutAssertions()), 0o644))
 	for _, loader := range []string{ze.Old, ze.New} {
 		testbed.Bindings{
 			Packages:  []string{"levelzero"},
 			Symbols:   regexp.MustCompile(`^ze[A-Z]\w+$`),
-			Headers:   []string{"level_zero/ze_api.h", layouts},
+			Headers:   []string{"level_zero/ze_api.h"},
+			Structs:   mirrors,
 			Flags:     []string{"-I", ze.Include},
 			Libraries: []string{loader + "/libze_loader.so.1"},
 		}.Check(t)
 	}
 }
 
-// layoutAssertions holds each Go struct to the size and offsets of its C twins.
-func layoutAssertions() string {
-	var c strings.Builder
-	for name, mirror := range map[string]any{
-		"driver_properties": driverProperties{}, "device_properties": deviceProperties{},
-		"device_compute_properties": computeProperties{}, "device_memory_properties": memoryProperties{},
-		"device_memory_access_properties": accessProperties{}, "command_queue_group_properties": queueGroupProperties{},
-		"context_desc": plainDesc{}, "device_mem_alloc_desc": plainDesc{}, "host_mem_alloc_desc": plainDesc{},
-		"command_queue_desc": queueDesc{}, "command_list_desc": listDesc{},
-		"module_desc": moduleDesc{}, "kernel_desc": kernelDesc{}, "group_count": groupCount{}, "pci_ext_properties": pciProperties{},
-	} {
-		goType := reflect.TypeOf(mirror)
-		fmt.Fprintf(&c, "_Static_assert(sizeof(ze_%s_t) == %d, \"size\");\n", name, goType.Size())
-		for field := range goType.Fields() {
-			if member := strings.TrimSuffix(field.Name, "_"); member != "" {
-				fmt.Fprintf(&c, "_Static_assert(offsetof(ze_%s_t, %s) == %d && sizeof(((ze_%[1]s_t *)0)->%[2]s) == %[4]d, \"field\");\n",
-					name, member, field.Offset, field.Type.Size())
-			}
-		}
-	}
-	return c.String()
+var mirrors = map[string]any{
+	"ze_driver_properties_t": driverProperties{}, "ze_device_properties_t": deviceProperties{},
+	"ze_device_compute_properties_t": computeProperties{}, "ze_device_memory_properties_t": memoryProperties{},
+	"ze_device_memory_access_properties_t": accessProperties{}, "ze_command_queue_group_properties_t": queueGroupProperties{},
+	"ze_context_desc_t": plainDesc{}, "ze_device_mem_alloc_desc_t": plainDesc{}, "ze_host_mem_alloc_desc_t": plainDesc{},
+	"ze_command_queue_desc_t": queueDesc{}, "ze_command_list_desc_t": listDesc{},
+	"ze_module_desc_t": moduleDesc{}, "ze_kernel_desc_t": kernelDesc{}, "ze_group_count_t": groupCount{}, "ze_pci_ext_properties_t": pciProperties{},
 }
 
 func TestTheRealLoadersFindNoDevice(t *testing.T) {

@@ -12,7 +12,7 @@ func TestAssemble(t *testing.T) {
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %x, %v; want %x", got, err, want)
 	}
-	for text, want := range map[string]string{"\nOpFrob": "line 2: unknown instruction OpFrob", "OpCapability Shader": "unknown operand Shader"} {
+	for text, want := range map[string]string{"\nOpFrob": "line 2: unknown instruction OpFrob", "OpCapability Geometry": "unknown operand Geometry"} {
 		if _, err := Assemble(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
