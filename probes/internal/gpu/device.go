@@ -65,7 +65,8 @@ type Info struct {
 type Device interface {
 	Info() Info
 	// Alloc returns a buffer of one of Info.Memories. A refusal for its size,
-	// however absurd, wraps ErrOutOfMemory.
+	// however absurd, wraps ErrOutOfMemory. A size that the API forbids asking
+	// for is Unsupported.
 	Alloc(kind Memory, size int) (Buffer, error)
 	Free(Buffer) error
 	// Copy uses the API's blocking copy, and returns only when the bytes have
@@ -85,6 +86,8 @@ type Stream interface {
 	Copy(dst, src Span, size int) error
 	// Launch takes arguments of type Buffer and uint32.
 	Launch(k Kernel, shape Shape, args ...any) error
+	// Busy reports, without waiting, whether some queued work is unfinished.
+	Busy() (bool, error)
 	Wait() error
 	// Destroy lets queued work finish. It waits first only where the API
 	// forbids destroying a busy stream.

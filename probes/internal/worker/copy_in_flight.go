@@ -36,19 +36,29 @@ func copyInFlight(r rig) error {
 	if err != nil {
 		return err
 	}
-	for i, row := range l.pieces {
-		entry := bytesOf(l.pieces[i : i+1])
-		if err := r.expectInFlight(table.At(i*len(entry)), entry); err != nil {
-			return err
-		}
-		if err := stream.Copy(dst.At(row.to), src.At(row.from), row.size); err != nil {
-			return err
+	// Copying each row several times keeps a fast device busy for longer.
+	overlapped := false
+	for repeats := 1; repeats <= 64 && !overlapped; repeats *= 2 {
+		for i, row := range l.pieces {
+			entry := bytesOf(l.pieces[i : i+1])
+			if err := r.expectInFlight(table.At(i*len(entry)), entry); err != nil {
+				return err
+			}
+			// What is unfinished after the read was unfinished during it.
+			busy, err := stream.Busy()
+			for n := 0; n < repeats && err == nil; n++ {
+				err = stream.Copy(dst.At(row.to), src.At(row.from), row.size)
+			}
+			if err != nil {
+				return err
+			}
+			overlapped = overlapped || busy
 		}
 	}
-	if err := stream.Wait(); err != nil {
+	if err := inTurn(stream.Wait, func() error { return r.expect("managed memory after the copy", dst.At(0), after) }); err != nil || overlapped {
 		return err
 	}
-	return r.expect("managed memory after the copy", dst.At(0), after)
+	return gpu.Unsupported("the runtime finishes copies as fast as they are queued, so none was in flight during a read")
 }
 
 // expectInFlight declares the limit for the read alone: a crash anywhere else in

@@ -92,7 +92,12 @@ func TestADriverThatHasShutDownIsNoFault(t *testing.T) {
 
 func TestAGPUThatItsOwnerHasFilledIsNotRed(t *testing.T) {
 	names := []string{"gc/churn", "gc/large", "gc/recover", "gc/leak", "copy/managed-in-flight"}
-	onDouble(t, "cuda", "MEMORY=12").expectAll(t, names, all(want{status: results.Error, reason: "can be spared"}, names...))
+	onDouble(t, "cuda", "MEMORY=1024", "CACHED=1012").expectAll(t, names, all(want{status: results.Error, reason: "can be spared"}, names...))
+}
+
+func TestACopyThatIsNeverInFlightIsNoPass(t *testing.T) {
+	t.Parallel()
+	onDouble(t, "cuda", "FAULT=never-busy").expect(t, "copy/managed-in-flight", unsupported.saying("none was in flight"))
 }
 
 func TestOtherUsersOfTheGPUAreNotRed(t *testing.T) {

@@ -55,7 +55,7 @@ func (r rig) verify(tensors ...tensor) error {
 func churnBuffers(r rig) error {
 	const count, batch = 900, 60
 	elements := []int{10, 1000, 100_000}
-	if err := r.needRoom(32 * mib); err != nil {
+	if err := r.require(32 * mib); err != nil {
 		return err
 	}
 	var h heap
@@ -82,7 +82,7 @@ func churnBuffers(r rig) error {
 // must really free, and holds no more than three eighths of it at a time.
 func collectLarge(r rig) error {
 	const count, share = 10, 8
-	if err := r.needRoom(share * 2 * mib); err != nil {
+	if err := r.require(share * 2 * mib); err != nil {
 		return err
 	}
 	room, err := r.room()

@@ -36,7 +36,7 @@ type leakMeter struct {
 
 func findLeak(r rig) error {
 	const share = 16
-	if err := r.needRoom(share * 8 * mib); err != nil {
+	if err := r.require(share * 8 * mib); err != nil {
 		return err
 	}
 	room, err := r.room()

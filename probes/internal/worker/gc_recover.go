@@ -16,7 +16,7 @@ const impossible = 1 << 57
 // recoverFromRefusal does what a collected language does when an allocation
 // fails: it collects, and tries again.
 func recoverFromRefusal(r rig) error {
-	if err := r.needRoom(32 * mib); err != nil {
+	if err := r.require(32 * mib); err != nil {
 		return err
 	}
 	garbageSize, request, err := r.planRefusal()

@@ -28,12 +28,15 @@ func (r rig) freeMemory() (free int, known bool, err error) {
 	return free, true, err
 }
 
-// room returns the memory that a probe may size itself from. Of a device that
-// cannot tell, it assumes that the owner has left a quarter.
+// assumedShare says that a device that cannot tell its free memory is assumed
+// to have a quarter free.
+const assumedShare = 4
+
+// room returns the memory that a probe may size itself from.
 func (r rig) room() (int, error) {
 	free, known, err := r.freeMemory()
 	if !known {
-		free = r.info.TotalMemory / 4
+		free = r.info.TotalMemory / assumedShare
 	}
 	if r.info.HostBacked {
 		// Half is left to the worker, the runtime and the machine's other work.
@@ -45,6 +48,23 @@ func (r rig) room() (int, error) {
 // mostHostMemory bounds room where the host backs the device, because the
 // cells that run side by side all see the same free memory.
 const mostHostMemory = 1024 * mib
+
+// require is needRoom for the least that a probe can work with. A device that
+// would be too small even if it were idle does not support the probe.
+func (r rig) require(size int) error {
+	_, known, err := r.freeMemory()
+	if err != nil {
+		return err
+	}
+	most := r.info.TotalMemory
+	if !known {
+		most /= assumedShare
+	}
+	if most < size {
+		return gpu.Unsupported("the probe needs %d MiB, and a device of %d MiB cannot spare that", divideUp(size, mib), r.info.TotalMemory/mib)
+	}
+	return r.needRoom(size)
+}
 
 // needRoom refuses to go on where a failure would be the owner's doing.
 func (r rig) needRoom(size int) error {

@@ -54,30 +54,6 @@ func destroyBusy(r rig) error {
 	return inTurn(stream.Destroy, r.Wait, check, r.stillWorks)
 }
 
-// keepBusy queues far more work than it takes time to queue, and returns a
-// check of its result. It uses many short kernels, since a long one could trip
-// a display's watchdog.
-func (r rig) keepBusy(stream gpu.Stream) (check func() error, err error) {
-	const launches, rounds, count = 64, 50_000, 8
-	kernel, err := r.Kernel(gpu.Scramble)
-	if err != nil {
-		return nil, err
-	}
-	input := words(1, count)
-	b, err := r.filled(gpu.Global, bytesOf(input))
-	if err != nil {
-		return nil, err
-	}
-	for range launches {
-		if err := stream.Launch(kernel, line(kernel, count, count), b, b, uint32(count), uint32(rounds)); err != nil {
-			return nil, err
-		}
-	}
-	return func() error {
-		return r.expect("the result of the work that was queued", b.At(0), bytesOf(scrambled(input, launches*rounds)))
-	}, nil
-}
-
 func destroyInFinalizer(r rig) error {
 	var h heap
 	for seed := range 8 {

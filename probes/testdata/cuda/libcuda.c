@@ -175,6 +175,7 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   return flags == CU_STREAM_NON_BLOCKING ? dbl_stream_create((dbl_stream **)stream) : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult cuStreamQuery(CUstream stream) { IN_CONTEXT(); return dbl_stream_query(STREAM(stream)); }
 CUresult cuStreamSynchronize(CUstream stream) { IN_CONTEXT(); return dbl_stream_wait(STREAM(stream)); }
 CUresult cuStreamDestroy(CUstream stream) { IN_CONTEXT(); return dbl_stream_destroy(STREAM(stream)); }
 

@@ -18,6 +18,7 @@ enum {
   DBL_OUT_OF_MEMORY = 2,
   DBL_INVALID_HANDLE = 400,
   DBL_NOT_FOUND = 500,
+  DBL_NOT_READY = 600,
   DBL_ILLEGAL_ADDRESS = 700,
 };
 
@@ -93,6 +94,7 @@ void dbl_protect_managed(bool protect);
 typedef struct dbl_stream dbl_stream;
 int dbl_stream_create(dbl_stream **stream);
 int dbl_stream_destroy(dbl_stream *stream);
+int dbl_stream_query(dbl_stream *stream);
 int dbl_stream_wait(dbl_stream *stream);
 int dbl_wait_all(void);
 

@@ -59,6 +59,12 @@ int dbl_stream_destroy(dbl_stream *stream) {
   return DBL_OK;
 }
 
+// With the fault never-busy, the device has always just finished when it is asked.
+int dbl_stream_query(dbl_stream *stream) {
+  if (!find(stream) || dbl_fault("never-busy")) return dbl_stream_wait(stream);
+  return find(stream)->queue ? DBL_NOT_READY : sticky;
+}
+
 int dbl_stream_wait(dbl_stream *stream) { return find(stream) ? drain(find(stream), true) : DBL_INVALID_HANDLE; }
 
 int dbl_wait_all(void) {

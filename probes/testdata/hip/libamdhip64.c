@@ -161,6 +161,7 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
   return flags == hipStreamNonBlocking ? dbl_stream_create((dbl_stream **)stream) : hipErrorInvalidValue;
 }
 
+hipError_t hipStreamQuery(hipStream_t stream) { STARTED(); return dbl_stream_query((dbl_stream *)stream); }
 hipError_t hipStreamSynchronize(hipStream_t stream) { STARTED(); return dbl_stream_wait((dbl_stream *)stream); }
 
 hipError_t hipStreamDestroy(hipStream_t stream) {

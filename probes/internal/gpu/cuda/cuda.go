@@ -37,7 +37,7 @@ var functions = cudalike.Functions{
 	CopyOut: "cuMemcpyDtoH_v2", QueueCopyOut: "cuMemcpyDtoHAsync_v2",
 	CopyWithin: "cuMemcpyDtoD_v2", QueueCopyWithin: "cuMemcpyDtoDAsync_v2",
 
-	NewStream: "cuStreamCreate", WaitStream: "cuStreamSynchronize", DestroyStream: "cuStreamDestroy_v2",
+	NewStream: "cuStreamCreate", QueryStream: "cuStreamQuery", WaitStream: "cuStreamSynchronize", DestroyStream: "cuStreamDestroy_v2",
 
 	LoadModule: "cuModuleLoadDataEx", Function: "cuModuleGetFunction",
 	FunctionAttribute: "cuFuncGetAttribute", Launch: "cuLaunchKernel",

@@ -59,6 +59,7 @@ type Functions struct {
 	CopyWithin, QueueCopyWithin string // cuMemcpyDtoD, cuMemcpyDtoDAsync
 
 	NewStream     string // cuStreamCreate
+	QueryStream   string // cuStreamQuery
 	WaitStream    string // cuStreamSynchronize
 	DestroyStream string // cuStreamDestroy
 
@@ -73,10 +74,11 @@ type Attributes struct{ Integrated, Managed, ConcurrentManaged, PageableAccess i
 
 // These have the same values in both APIs. The comments give CUDA's names.
 const (
-	statusInvalidValue = 1 // C: CUDA_ERROR_INVALID_VALUE
-	attachGlobal       = 1 // C: CU_MEM_ATTACH_GLOBAL
-	nonBlocking        = 1 // C: CU_STREAM_NON_BLOCKING
-	functionMaxThreads = 0 // C: CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
-	jitErrorLog        = 5 // C: CU_JIT_ERROR_LOG_BUFFER
-	jitErrorLogSize    = 6 // C: CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
+	statusInvalidValue = 1   // C: CUDA_ERROR_INVALID_VALUE
+	statusNotReady     = 600 // C: CUDA_ERROR_NOT_READY
+	attachGlobal       = 1   // C: CU_MEM_ATTACH_GLOBAL
+	nonBlocking        = 1   // C: CU_STREAM_NON_BLOCKING
+	functionMaxThreads = 0   // C: CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+	jitErrorLog        = 5   // C: CU_JIT_ERROR_LOG_BUFFER
+	jitErrorLogSize    = 6   // C: CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
 )

@@ -37,6 +37,10 @@ func (s *stream) Launch(k gpu.Kernel, shape gpu.Shape, args ...any) error {
 		shape.Groups[0], shape.Groups[1], 1, shape.Group[0], shape.Group[1], 1, 0, s.handle, params, nil)
 }
 
+func (s *stream) Busy() (bool, error) {
+	return gpu.NotReady(s.device.call(s.device.fn.QueryStream, s.handle), statusNotReady)
+}
+
 func (s *stream) Wait() error { return s.device.call(s.device.fn.WaitStream, s.handle) }
 
 func (s *stream) Destroy() error { return s.device.call(s.device.fn.DestroyStream, s.handle) }

@@ -29,7 +29,7 @@ var functions = cudalike.Functions{
 	CopyOut: "hipMemcpyDtoH", QueueCopyOut: "hipMemcpyDtoHAsync",
 	CopyWithin: "hipMemcpyDtoD", QueueCopyWithin: "hipMemcpyDtoDAsync",
 
-	NewStream: "hipStreamCreateWithFlags", WaitStream: "hipStreamSynchronize", DestroyStream: "hipStreamDestroy",
+	NewStream: "hipStreamCreateWithFlags", QueryStream: "hipStreamQuery", WaitStream: "hipStreamSynchronize", DestroyStream: "hipStreamDestroy",
 
 	LoadModule: "hipModuleLoadDataEx", Function: "hipModuleGetFunction",
 	FunctionAttribute: "hipFuncGetAttribute", Launch: "hipModuleLaunchKernel",

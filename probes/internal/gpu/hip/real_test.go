@@ -37,6 +37,7 @@ func bindings(flags []string, libraries ...string) testbed.Bindings {
 		Symbols: regexp.MustCompile(`^(hip(rtc)?[A-DF-Z]\w+|rocblas_\w+)$`),
 		Rename: map[string]string{
 			"CUDA_ERROR_INVALID_VALUE":                "hipErrorInvalidValue",
+			"CUDA_ERROR_NOT_READY":                    "hipErrorNotReady",
 			"CU_MEM_ATTACH_GLOBAL":                    "hipMemAttachGlobal",
 			"CU_STREAM_NON_BLOCKING":                  "hipStreamNonBlocking",
 			"CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK": "HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK",

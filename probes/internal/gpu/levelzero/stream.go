@@ -64,6 +64,11 @@ func (s *stream) submit(appendCommand func(list uintptr) error) error {
 	return s.lib.Call("zeCommandQueueExecuteCommandLists", s.queue, 1, &list, nil)
 }
 
+func (s *stream) Busy() (bool, error) {
+	const statusNotReady = 1 // C: ZE_RESULT_NOT_READY
+	return gpu.NotReady(s.lib.Call("zeCommandQueueSynchronize", s.queue, 0), statusNotReady)
+}
+
 func (s *stream) Wait() error {
 	const forever = uint64(math.MaxUint64)
 	err := s.lib.Call("zeCommandQueueSynchronize", s.queue, forever)

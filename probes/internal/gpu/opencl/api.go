@@ -51,6 +51,9 @@ const (
 	programBuildLog = 0x1183 // C: CL_PROGRAM_BUILD_LOG
 	kernelMaxGroup  = 0x11b0 // C: CL_KERNEL_WORK_GROUP_SIZE
 
+	eventStatus   = 0x11d3 // C: CL_EVENT_COMMAND_EXECUTION_STATUS
+	eventComplete = 0      // C: CL_COMPLETE
+
 	statusNotFound = -1 // C: CL_DEVICE_NOT_FOUND
 )
 

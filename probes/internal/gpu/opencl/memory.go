@@ -68,7 +68,7 @@ func (d *device) Unmap(b gpu.Buffer) error {
 // Copy finishes the queue even after a blocking call, because a blocking write
 // promises only that its source may be used again.
 func (d *device) Copy(dst, src gpu.Span, size int) error {
-	return d.finish(d.enqueueCopy(d.queue, true, dst, src, size))
+	return d.finish(d.enqueueCopy(d.queue, true, dst, src, size, nil))
 }
 
 // finish waits for the device's own queue, unless queueing on it has failed.
@@ -79,17 +79,17 @@ func (d *device) finish(queueing error) error {
 	return d.Call("clFinish", d.queue)
 }
 
-func (cl api) enqueueCopy(queue uintptr, blocking bool, dst, src gpu.Span, size int) error {
+func (cl api) enqueueCopy(queue uintptr, blocking bool, dst, src gpu.Span, size int, event *uintptr) error {
 	to, from := dst.Buffer, src.Buffer
 	switch {
 	case to.Kind != gpu.Global && from.Kind != gpu.Global:
-		return cl.Call("clEnqueueSVMMemcpy", queue, blocking, dst.Address(), src.Address(), size, 0, nil, nil)
+		return cl.Call("clEnqueueSVMMemcpy", queue, blocking, dst.Address(), src.Address(), size, 0, nil, event)
 	case isHost(from):
-		return cl.Call("clEnqueueWriteBuffer", queue, to.Handle, blocking, dst.Offset, size, src.Address(), 0, nil, nil)
+		return cl.Call("clEnqueueWriteBuffer", queue, to.Handle, blocking, dst.Offset, size, src.Address(), 0, nil, event)
 	case isHost(to):
-		return cl.Call("clEnqueueReadBuffer", queue, from.Handle, blocking, src.Offset, size, dst.Address(), 0, nil, nil)
+		return cl.Call("clEnqueueReadBuffer", queue, from.Handle, blocking, src.Offset, size, dst.Address(), 0, nil, event)
 	default:
-		return cl.Call("clEnqueueCopyBuffer", queue, from.Handle, to.Handle, src.Offset, dst.Offset, size, 0, nil, nil)
+		return cl.Call("clEnqueueCopyBuffer", queue, from.Handle, to.Handle, src.Offset, dst.Offset, size, 0, nil, event)
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 type stream struct {
 	device *device
 	queue  uintptr
-	busy   bool
+	// last is the event of the newest command since the last Wait, or 0.
+	last uintptr
 }
 
 func (d *device) NewStream() (gpu.Stream, error) {
@@ -20,7 +21,7 @@ func (d *device) NewStream() (gpu.Stream, error) {
 }
 
 func (s *stream) Copy(dst, src gpu.Span, size int) error {
-	return s.submit(s.device.enqueueCopy(s.queue, false, dst, src, size))
+	return s.submit(func(event *uintptr) error { return s.device.enqueueCopy(s.queue, false, dst, src, size, event) })
 }
 
 func (s *stream) Launch(k gpu.Kernel, shape gpu.Shape, args ...any) error {
@@ -48,34 +49,56 @@ func (s *stream) launch(k gpu.Kernel, items []int, group *[2]int, args []any) er
 			return err
 		}
 	}
-	return s.submit(d.Call("clEnqueueNDRangeKernel", s.queue, k.Handle, len(items), nil, items, group, 0, nil, nil))
+	return s.submit(func(event *uintptr) error {
+		return d.Call("clEnqueueNDRangeKernel", s.queue, k.Handle, len(items), nil, items, group, 0, nil, event)
+	})
 }
 
-// submit flushes the queue, without which OpenCL need not start on its work.
-func (s *stream) submit(queueing error) error {
-	if queueing != nil {
-		return queueing
+// submit queues one command and keeps its event. It then flushes the queue,
+// without which OpenCL need not start on its work.
+func (s *stream) submit(enqueue func(event *uintptr) error) error {
+	if err := s.releaseLast(); err != nil {
+		return err
 	}
-	s.busy = true
+	if err := enqueue(&s.last); err != nil {
+		return err
+	}
 	return s.device.Call("clFlush", s.queue)
 }
 
-func (s *stream) Wait() error {
-	s.busy = false
-	return s.device.Call("clFinish", s.queue)
+func (s *stream) releaseLast() error {
+	event := s.last
+	if event == 0 {
+		return nil
+	}
+	s.last = 0
+	return s.device.Call("clReleaseEvent", event)
 }
 
-// Destroy marks the end of a busy queue, since nothing else could be waited
-// for once it is gone. An idle queue gets no marker, which would keep it alive.
+func (s *stream) Busy() (bool, error) {
+	if s.last == 0 {
+		return false, nil
+	}
+	var status int32
+	err := s.device.Call("clGetEventInfo", s.last, eventStatus, unsafe.Sizeof(status), &status, nil)
+	return status > eventComplete, err // A status below that is a failure, which Wait reports.
+}
+
+// Wait also releases the last event, which would keep an idle queue alive.
+func (s *stream) Wait() error {
+	if err := s.device.Call("clFinish", s.queue); err != nil {
+		return err
+	}
+	return s.releaseLast()
+}
+
+// Destroy hands the device the last event of a busy queue, since nothing else
+// could be waited for once the queue is gone.
 func (s *stream) Destroy() error {
 	d := s.device
-	if s.busy {
-		var event uintptr
-		if err := d.Call("clEnqueueMarkerWithWaitList", s.queue, 0, nil, &event); err != nil {
-			return err
-		}
+	if s.last != 0 {
 		d.mu.Lock()
-		d.orphans = append(d.orphans, event)
+		d.orphans = append(d.orphans, s.last)
 		d.mu.Unlock()
 	}
 	return d.Call("clReleaseCommandQueue", s.queue)

@@ -35,6 +35,12 @@ func (s *stream) Launch(k gpu.Kernel, shape gpu.Shape, args ...any) error {
 	return s.call("sycl_queue_submit", s.handle, k.Handle, append(shape.Groups[:], shape.Group[:]...), words)
 }
 
+func (s *stream) Busy() (bool, error) {
+	busy := new(bool)
+	err := s.call("sycl_queue_query", s.handle, busy)
+	return *busy, err
+}
+
 func (s *stream) Wait() error { return s.call("sycl_queue_wait", s.handle) }
 
 func (s *stream) Destroy() error { return s.call("sycl_queue_destroy", s.handle) }

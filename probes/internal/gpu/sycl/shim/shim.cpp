@@ -255,6 +255,12 @@ Status sycl_queue_submit(Stream *s, Kernel kernel, const size_t shape[4], const 
   });
 }
 
+Status sycl_queue_query(Stream *s, bool *busy, char *message) {
+  return guarded(message, [&] {
+    *busy = s->busy && s->last.get_info<sycl::info::event::command_execution_status>() != sycl::info::event_command_status::complete;
+  });
+}
+
 Status sycl_queue_wait(Stream *s, char *message) {
   return guarded(message, [&] {
     s->queue.wait_and_throw();
