@@ -1,7 +1,8 @@
 package results
 
-// A Launch is how a cell was started, in enough detail to start it again
-// without gpumatrix. It names secrets but never holds their values.
+// A Launch describes how a cell is started and what runs in it. An engine
+// starts it, probes.Driver runs it, and a run stores it, so that the cell can be
+// started again without gpumatrix. It names secrets but never holds their values.
 type Launch struct {
 	// Engine is docker, podman, apptainer, kubernetes or local, and Arch its GOARCH.
 	Engine string `json:"engine"`
@@ -15,12 +16,12 @@ type Launch struct {
 	Secrets []string           `json:"secrets,omitempty"`
 	Mounts  []Mount            `json:"mounts,omitempty"`
 	// Memory and Shm are in bytes, and zero for the engine's default.
-	Memory  int64  `json:"memory,omitempty"`
-	Shm     int64  `json:"shm,omitempty"`
-	User    string `json:"user,omitempty"`
-	Workdir string `json:"workdir,omitempty"`
+	Memory  int64  `json:"memory,omitempty" setting:"memory"`
+	Shm     int64  `json:"shm,omitempty" setting:"shm"`
+	User    string `json:"user,omitempty" setting:"user"`
+	Workdir string `json:"workdir,omitempty" setting:"workdir"`
 	// Network is empty for the engine's default.
-	Network string `json:"network,omitempty"`
+	Network string `json:"network,omitempty" setting:"network"`
 
 	// GPUs, CDI, Runtime, Devices and Groups are the passthrough.
 	GPUs    []string `json:"gpus,omitempty"`
@@ -28,6 +29,8 @@ type Launch struct {
 	Runtime string   `json:"runtime,omitempty"`
 	Devices []string `json:"devices,omitempty"`
 	Groups  []int    `json:"groups,omitempty"`
+	// Placement is nil unless a cluster chose the cell's machine.
+	Placement *Placement `json:"placement,omitempty"`
 
 	// Backend and Device are what the built-in probes were told.
 	Backend string    `json:"backend"`
@@ -38,6 +41,19 @@ type Launch struct {
 	Probes map[string]Command `json:"probes,omitempty"`
 	// Seconds is the deadline of the other built-ins.
 	Seconds float64 `json:"seconds"`
+}
+
+// A Placement is what a Kubernetes cluster was told about where to run a cell.
+type Placement struct {
+	Context   string `json:"context,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	// Resource is the name under which a GPU was asked for.
+	Resource string `json:"resource,omitempty"`
+	// Nodes holds sets of labels. A node fits if it has all of any one set.
+	Nodes        []map[string]string `json:"nodes,omitempty"`
+	RuntimeClass string              `json:"runtime_class,omitempty"`
+	Tolerations  []string            `json:"tolerations,omitempty"`
+	PullSecrets  []string            `json:"pull_secrets,omitempty"`
 }
 
 // A Mount is a path of the host in a cell. Its Mode is ro, rw or copy.

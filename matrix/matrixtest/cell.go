@@ -87,8 +87,9 @@ func (c *Cell) customize(request *testcontainers.GenericContainerRequest, spec e
 	})
 	request.Image = spec.Image
 	request.LifecycleHooks = append(request.LifecycleHooks, testcontainers.ContainerLifecycleHooks{
-		PostCreates: []testcontainers.ContainerHook{func(ctx context.Context, created testcontainers.Container) error {
-			return guest.Adopt(ctx, created.GetContainerID())
+		PostCreates: []testcontainers.ContainerHook{func(_ context.Context, created testcontainers.Container) error {
+			guest.Adopt(created.GetContainerID())
+			return nil
 		}},
 		PostStarts: []testcontainers.ContainerHook{func(ctx context.Context, _ testcontainers.Container) error {
 			return c.passGates(ctx, guest)

@@ -12,15 +12,19 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // Spec returns as much of a cell's spec as its plan decides.
 func Spec(plan matrix.Plan) engine.Spec {
 	s := plan.Settings
-	return engine.Spec{
-		Cell: plan.ID, Env: s.Env, Mounts: plan.Mounts, Memory: s.Memory, Shm: s.Shm,
-		User: s.User, Workdir: s.Workdir, Network: s.Network, WantsNetwork: len(plan.Setup) > 0,
+	spec := engine.Spec{Cell: plan.ID, WantsNetwork: len(plan.Setup) > 0, Launch: results.Launch{
+		Env: s.Env, Memory: s.Memory, Shm: s.Shm, User: s.User, Workdir: s.Workdir, Network: s.Network,
+	}}
+	for _, m := range plan.Mounts {
+		spec.Mounts = append(spec.Mounts, results.Mount{Source: m.Source, Target: m.Target, Mode: string(m.Mode)})
 	}
+	return spec
 }
 
 // Variables returns the cell's axes as variables, with its own laid over them.

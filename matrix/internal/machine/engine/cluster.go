@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/gpumatrix/gpumatrix/images"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // A Cluster is an engine of many machines that itself chooses one for a cell
@@ -13,6 +14,8 @@ type Cluster struct {
 	// Cells is how many may be in flight.
 	Cells int
 	Nodes []Node
+	// Placement holds the options that every cell is started with.
+	Placement results.Placement
 }
 
 // A Node is what a cluster says of one of its machines. What is empty is unknown.

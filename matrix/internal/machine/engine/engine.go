@@ -8,9 +8,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/probes"
 )
 
 // An Engine starts cells on one machine. It is safe for concurrent use.
@@ -32,8 +30,8 @@ type Container interface {
 	// standard error, to explain a stream that stopped early.
 	Stderr() string
 	// Close ends the cell and removes it. It unblocks Read and Write, and may
-	// be called more than once. An error that wraps ErrNotCopiedBack spoils the
-	// cell; any other only means that something is left for a Sweeper.
+	// be called more than once. An error that wraps ErrNotCopiedBack makes the
+	// cell an error; any other only means that something is left for a Sweeper.
 	Close() error
 }
 
@@ -67,7 +65,9 @@ func (e *CannotEnforce) Error() string {
 
 // Info is what an engine says of itself and its machine.
 type Info struct {
-	// Kind is what really answered, whatever the matrix called it.
+	Abilities
+	// Kind is what really answered, whatever the matrix called it. It is for
+	// messages and records: to decide something, ask Abilities.
 	Kind    matrix.Engine
 	Version string
 	// Machine is the same for engines that share a machine, and so its GPUs.
@@ -92,30 +92,6 @@ type Info struct {
 	Notice string
 	// Cluster is nil for an engine of one machine.
 	Cluster *Cluster
-}
-
-// A Spec is a cell as an engine sees it. Zero values ask for nothing.
-type Spec struct {
-	// Run and Cell label the container.
-	Run, Cell string
-	// Image is the ID that the engine's own store gave; empty on the local engine.
-	Image    string
-	Programs probes.Programs
-	// Pull matters only to a Puller.
-	Pull images.PullPolicy
-	// Env is set on the container itself, where passthrough hooks read it.
-	// It never holds secrets.
-	Env         matrix.Env
-	Mounts      []matrix.Mount
-	Memory, Shm int64
-	User        string
-	// Workdir is where the agent starts.
-	Workdir string
-	// Network is as written. If it is empty, the cell gets no network where the
-	// engine can arrange that, unless WantsNetwork asks for the engine's default.
-	Network      string
-	WantsNetwork bool
-	Access       Access
 }
 
 // Access is what a cell needs in order to reach a GPU. Its paths are on the

@@ -15,6 +15,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
 	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 const (
@@ -66,7 +67,7 @@ func (h *Host) visit(ctx context.Context, spec engine.Spec, look func(*probes.Se
 		return err
 	}
 	defer local.Close()
-	return h.visitOn(ctx, local, engine.Spec{Env: spec.Env}, look)
+	return h.visitOn(ctx, local, engine.Spec{Launch: results.Launch{Env: spec.Env}}, look)
 }
 
 func (h *Host) visitOn(ctx context.Context, e engine.Engine, spec engine.Spec, look func(*probes.Session) error) (err error) {

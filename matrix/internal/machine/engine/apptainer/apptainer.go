@@ -17,6 +17,12 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/process"
 )
 
+// Abilities are the same for every Apptainer.
+var Abilities = engine.Abilities{
+	Enforces:   []string{"user", "workdir", "network"},
+	RunsImages: true, StoresImages: true, CutsNetwork: true, SharesProcesses: true, ExtendsLibraryPath: true,
+}
+
 // An Engine is this machine's Apptainer.
 type Engine struct {
 	program string
@@ -62,7 +68,7 @@ func (e *Engine) command(ctx context.Context, args ...string) *exec.Cmd {
 // Info describes this machine and its Apptainer.
 func (e *Engine) Info(context.Context) (engine.Info, error) {
 	info := engine.ThisMachine()
-	info.Kind, info.Version = matrix.Apptainer, e.version
+	info.Kind, info.Version, info.Abilities = matrix.Apptainer, e.version, Abilities
 	return info, nil
 }
 

@@ -15,11 +15,12 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/process"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // Start runs the agent under "apptainer exec". The cell outlives ctx.
 func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container, error) {
-	if setting := process.Unenforceable(spec); setting != "" {
+	if setting := process.Unenforceable(spec, Abilities); setting != "" {
 		return nil, &engine.CannotEnforce{Engine: matrix.Apptainer, Setting: setting}
 	}
 	return process.Launch(ctx, func(scratch *process.Scratch) (*exec.Cmd, error) {
@@ -90,28 +91,28 @@ func mountOptions(spec engine.Spec, scratch *process.Scratch) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	mounts := []matrix.Mount{
-		{Source: spec.Programs.Dir, Target: engine.ProgramsDir, Mode: matrix.ReadOnly},
-		{Source: cell, Target: engine.ScratchDir, Mode: matrix.ReadWrite},
+	mounts := []results.Mount{
+		{Source: spec.Programs.Dir, Target: engine.ProgramsDir, Mode: engine.ReadOnly},
+		{Source: cell, Target: engine.ScratchDir, Mode: engine.ReadWrite},
 	}
 	for _, device := range spec.Access.Devices {
-		mounts = append(mounts, matrix.Mount{Source: device, Target: device, Mode: matrix.ReadWrite})
+		mounts = append(mounts, results.Mount{Source: device, Target: device, Mode: engine.ReadWrite})
 	}
 	for _, b := range spec.Access.Binds {
-		mounts = append(mounts, matrix.Mount{Source: b.Source, Target: b.Target, Mode: matrix.ReadOnly})
+		mounts = append(mounts, results.Mount{Source: b.Source, Target: b.Target, Mode: engine.ReadOnly})
 	}
 	// Without a workdir, /tmp and the home folder would be small and in memory.
 	args := []string{"--workdir", scratch.Dir}
 	for i, m := range append(mounts, spec.Mounts...) {
 		source := m.Source
-		if _, err = os.Stat(source); err == nil && m.Mode == matrix.Copy {
+		if _, err = os.Stat(source); err == nil && m.Mode == engine.Copy {
 			source = filepath.Join(scratch.Dir, "copy"+strconv.Itoa(i))
 			err = tree.Copy(m.Source, source)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot mount %s: %w", m.Source, err)
 		}
-		args = append(args, bind(source, m.Target, m.Mode == matrix.ReadOnly))
+		args = append(args, bind(source, m.Target, m.Mode == engine.ReadOnly))
 	}
 	return args, nil
 }

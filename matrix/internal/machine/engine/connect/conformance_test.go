@@ -30,15 +30,15 @@ var conformance = []struct {
 	check     func(*testing.T, *subject, cell)
 }{
 	{name: "defaults and environment", check: checkDefaults, spec: engine.Spec{
-		Env:     matrix.Env{"SET": new("a b,c=$(id) `id` \"'\nline"), "EMPTY": new(""), "PRESET": nil, "BOTH": new("user")},
-		Access:  engine.Access{Env: map[string]string{"GRANTED": "yes", "BOTH": "passthrough"}},
-		Workdir: "/etc",
+		Launch: results.Launch{Env: matrix.Env{"SET": new("a b,c=$(id) `id` \"'\nline"), "EMPTY": new(""), "PRESET": nil, "BOTH": new("user")}, Workdir: "/etc"},
+		Access: engine.Access{Env: map[string]string{"GRANTED": "yes", "BOTH": "passthrough"}},
 	}},
-	{name: "memory", spec: engine.Spec{Memory: 64 << 20}, refusedBy: daemonless, check: checkMemory},
+	{name: "memory", spec: engine.Spec{Launch: results.Launch{Memory: 64 << 20}}, refusedBy: daemonless, check: checkMemory},
 	{name: "user, groups and shm", refusedBy: daemonless, check: checkUser, spec: engine.Spec{
-		User: "4321:4322", Shm: 5 << 20, Access: engine.Access{Groups: []int{777}}, Workdir: "/not/in/the/image",
+		Launch: results.Launch{User: "4321:4322", Shm: 5 << 20, Workdir: "/not/in/the/image"},
+		Access: engine.Access{Groups: []int{777}},
 	}},
-	{name: "the host's network", spec: engine.Spec{Network: "host"}, check: checkHostNetwork},
+	{name: "the host's network", spec: engine.Spec{Launch: results.Launch{Network: "host"}}, check: checkHostNetwork},
 	{name: "killed agent", check: checkKilledAgent},
 	{name: "close during a probe", check: checkCloseDuringProbe},
 }
@@ -156,7 +156,7 @@ func testDevices(t *testing.T, s *subject) {
 	dir := testbed.OpenTempDir(t)
 	device, driver := filepath.Join(dir, "kfd"), filepath.Join(dir, "driver")
 	write(t, filepath.Join(driver, "lib"), "driver")
-	spec := engine.Spec{Network: "none", Access: engine.Access{Devices: []string{device}, Binds: []engine.Bind{{Source: driver, Target: "/opt/driver"}}}}
+	spec := engine.Spec{Launch: results.Launch{Network: "none"}, Access: engine.Access{Devices: []string{device}, Binds: []engine.Bind{{Source: driver, Target: "/opt/driver"}}}}
 	if s.host.Engine == matrix.Local {
 		s.wantRefused(t, spec)
 		return

@@ -30,6 +30,20 @@ func Open(ctx context.Context, host matrix.Host) (engine.Engine, error) {
 	return nil, fmt.Errorf("there is no engine %q; choose from docker, podman, apptainer, kubernetes and local", host.Engine)
 }
 
+// Abilities returns what the engine that a host names can do at the least,
+// without contacting it.
+func Abilities(host matrix.Host) engine.Abilities {
+	switch host.Engine {
+	case matrix.Apptainer:
+		return apptainer.Abilities
+	case matrix.Kubernetes:
+		return kube.Abilities
+	case matrix.Local:
+		return local.Abilities
+	}
+	return docker.Abilities
+}
+
 // opened keeps a nil pointer out of the interface.
 func opened(e engine.Engine, err error) (engine.Engine, error) {
 	if err != nil {

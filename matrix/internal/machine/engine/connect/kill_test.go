@@ -23,6 +23,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // sleeper is a command that can be found among this machine's processes.
@@ -130,7 +131,7 @@ func beVictim(text string) error {
 func (s *subject) startVictim(t *testing.T) (kill func()) {
 	var spec engine.Spec
 	if s.host.Engine != matrix.Local {
-		spec.Mounts = []matrix.Mount{{Source: t.TempDir(), Target: "/src", Mode: matrix.Copy}}
+		spec.Mounts = []results.Mount{{Source: t.TempDir(), Target: "/src", Mode: engine.Copy}}
 	}
 	text, err := json.Marshal(victim{s.host, s.complete(spec), sleeper() + "; true"})
 	testbed.Must(t, err)

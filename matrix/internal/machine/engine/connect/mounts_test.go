@@ -10,6 +10,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 func testMounts(t *testing.T, s *subject) {
@@ -23,14 +24,14 @@ func testMounts(t *testing.T, s *subject) {
 	for _, name := range []string{"out", "out/changed", "report"} {
 		testbed.Must(t, os.Chmod(in(name), 0o777))
 	}
-	spec := engine.Spec{Mounts: []matrix.Mount{
-		{Source: in("src"), Target: "/ro", Mode: matrix.ReadOnly},
-		{Source: in("one"), Target: "/files/ro", Mode: matrix.ReadOnly},
-		{Source: in("src"), Target: "/copy of it", Mode: matrix.Copy},
-		{Source: in("one"), Target: "/files/copy", Mode: matrix.Copy},
-		{Source: in("out"), Target: "/root", Mode: matrix.ReadWrite},
-		{Source: in("report"), Target: "/files/rw", Mode: matrix.ReadWrite},
-	}}
+	spec := engine.Spec{Launch: results.Launch{Mounts: []results.Mount{
+		{Source: in("src"), Target: "/ro", Mode: engine.ReadOnly},
+		{Source: in("one"), Target: "/files/ro", Mode: engine.ReadOnly},
+		{Source: in("src"), Target: "/copy of it", Mode: engine.Copy},
+		{Source: in("one"), Target: "/files/copy", Mode: engine.Copy},
+		{Source: in("out"), Target: "/root", Mode: engine.ReadWrite},
+		{Source: in("report"), Target: "/files/rw", Mode: engine.ReadWrite},
+	}}}
 	if s.host.Engine == matrix.Local {
 		s.wantRefused(t, spec)
 		return

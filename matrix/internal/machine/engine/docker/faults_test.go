@@ -20,6 +20,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // A rig is a private daemon and a cell to start on it.
@@ -29,7 +30,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, d *testbed.Docker) rig {
-	return rig{d, engine.Spec{Image: d.Busybox(t), Programs: testbed.Programs(t)}}
+	return rig{d, engine.Spec{Launch: results.Launch{Image: d.Busybox(t)}, Programs: testbed.Programs(t)}}
 }
 
 func openAt(t *testing.T, address string, patience time.Duration) *Engine {
@@ -127,7 +128,7 @@ func TestDelivery(t *testing.T) {
 	})
 	t.Run("a missing source is not a lost engine", func(t *testing.T) {
 		spec := r.spec
-		spec.Mounts = []matrix.Mount{{Source: filepath.Join(t.TempDir(), "missing"), Target: "/src", Mode: matrix.Copy}}
+		spec.Mounts = []results.Mount{{Source: filepath.Join(t.TempDir(), "missing"), Target: "/src", Mode: engine.Copy}}
 		if _, err := openAt(t, r.Host, defaultPatience).Start(t.Context(), spec); !errors.Is(err, os.ErrNotExist) || errors.Is(err, engine.ErrLost) {
 			t.Errorf("got %v", err)
 		}
@@ -137,7 +138,7 @@ func TestDelivery(t *testing.T) {
 
 func TestLosingTheEngine(t *testing.T) {
 	r := newRig(t, testbed.StartDocker(t, testbed.DockerOptions{}))
-	r.spec.Mounts = []matrix.Mount{{Source: t.TempDir(), Target: "/out", Mode: matrix.ReadWrite}}
+	r.spec.Mounts = []results.Mount{{Source: t.TempDir(), Target: "/out", Mode: engine.ReadWrite}}
 	lose := func(t *testing.T, address string, fault func()) {
 		e := openAt(t, address, 5*time.Second)
 		c, err := startAgent(t, e, r.spec)

@@ -21,6 +21,9 @@ type Guest struct {
 
 // NewGuest copies to the engine whatever the cell cannot bind.
 func (e *Engine) NewGuest(ctx context.Context, spec engine.Spec) (*Guest, error) {
+	if err := e.facts.Refuse(spec); err != nil {
+		return nil, err
+	}
 	c := e.newCell(spec.Image)
 	mounts, err := c.prepareMounts(ctx, spec)
 	if err != nil {
@@ -53,15 +56,7 @@ func Idle(config *container.Config) {
 }
 
 // Adopt takes charge of the container, once it has been created.
-func (g *Guest) Adopt(ctx context.Context, id string) error {
-	e := g.cell.engine
-	g.cell.id = id
-	created, err := e.client.ContainerInspect(ctx, id, client.ContainerInspectOptions{})
-	if err == nil && g.spec.Memory > 0 && created.Container.HostConfig.Memory == 0 {
-		return e.cannotEnforce("memory")
-	}
-	return e.explain(ctx, err)
-}
+func (g *Guest) Adopt(id string) { g.cell.id = id }
 
 // StartAgent starts an agent beside the running container's own command.
 // Closing the result ends only that agent.

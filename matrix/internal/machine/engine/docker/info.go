@@ -17,6 +17,13 @@ import (
 
 var errNotLinux = errors.New("it does not run Linux containers; switch it to them")
 
+// Abilities are those that every Docker and Podman has. An engine that has been
+// opened may declare more.
+var Abilities = engine.Abilities{
+	Enforces:   []string{"shm", "user", "workdir", "network"},
+	RunsImages: true, StoresImages: true, StartsByDigest: true, CutsNetwork: true,
+}
+
 // facts are what an engine said of itself.
 type facts struct {
 	engine.Info
@@ -47,6 +54,15 @@ func describe(at endpoint, info system.Info, podman bool, here engine.Info) (fac
 		Address:  at.address,
 	}}
 	f.DefaultRuntime = info.DefaultRuntime
+	f.Abilities = Abilities
+	// Podman ignores parts of the requests that other clients of Docker's API make.
+	f.TakesGuests = !podman
+	// Without a memory cgroup of its own, as when it is rootless on cgroup v1,
+	// an engine accepts a limit and drops it. Podman tells of that in a warning
+	// when the container is created.
+	if info.MemoryLimit || podman && (!f.Rootless || info.CgroupVersion != "1") {
+		f.Enforces = append(slices.Clip(f.Enforces), "memory")
+	}
 	if podman {
 		// Podman lists every runtime that it has heard of, and its API cannot choose one.
 		f.Kind, f.CDI, f.Runtimes, f.DefaultRuntime = matrix.Podman, true, nil, ""

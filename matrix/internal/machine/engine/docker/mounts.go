@@ -7,18 +7,18 @@ import (
 
 	"github.com/moby/moby/api/types/mount"
 
-	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 func (c *cell) prepareMounts(ctx context.Context, spec engine.Spec) ([]mount.Mount, error) {
 	// Read once, so that the user's files are bound only beside the programs.
 	binds := c.engine.binds.Load()
-	programs := matrix.Mount{Source: spec.Programs.Dir, Target: engine.ProgramsDir, Mode: matrix.ReadOnly}
+	programs := results.Mount{Source: spec.Programs.Dir, Target: engine.ProgramsDir, Mode: engine.ReadOnly}
 	var mounts []mount.Mount
-	for i, m := range append([]matrix.Mount{programs}, spec.Mounts...) {
-		if binds && m.Mode != matrix.Copy {
-			mounts = append(mounts, bindMount(m.Source, m.Target, m.Mode == matrix.ReadOnly))
+	for i, m := range append([]results.Mount{programs}, spec.Mounts...) {
+		if binds && m.Mode != engine.Copy {
+			mounts = append(mounts, bindMount(m.Source, m.Target, m.Mode == engine.ReadOnly))
 			continue
 		}
 		key := copyKey{m.Source, spec.Run}
@@ -35,9 +35,9 @@ func (c *cell) prepareMounts(ctx context.Context, spec engine.Spec) ([]mount.Mou
 }
 
 // copyOf shares a read-only copy with other cells, and makes any other anew.
-func (c *cell) copyOf(ctx context.Context, m matrix.Mount, key copyKey) (staged, error) {
+func (c *cell) copyOf(ctx context.Context, m results.Mount, key copyKey) (staged, error) {
 	stage := func() (staged, error) { return c.engine.stage(ctx, c.image, m) }
-	if m.Mode == matrix.ReadOnly {
+	if m.Mode == engine.ReadOnly {
 		return c.engine.shared.get(ctx, key, stage)
 	}
 	s, err := stage()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/owner"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // These are the requests whose effect takes hardware, SELinux, swap, a network
@@ -27,10 +28,10 @@ func TestRequests(t *testing.T) {
 		{access(engine.Access{CDI: []string{"a.com/gpu=0"}}), recent, `"Driver":"cdi","Count":0,"DeviceIDs":["a.com/gpu=0"]`, `"devices":[{"path":"a.com/gpu=0"}]`},
 		{access(engine.Access{Devices: []string{"/dev/kfd"}}), old, `"CgroupPermissions":"rwm"`, `"path":"/dev/kfd:/dev/kfd:rwm"`},
 		{access(engine.Access{Groups: []int{44}}), facts{Info: engine.Info{Rootless: true}}, `"GroupAdd":["44"]`, `"run.oci.keep_original_groups":"1"`},
-		{engine.Spec{Memory: 7 << 20}, old, `"MemorySwap":7340032`, `"limit":7340032,"swap":7340032`},
+		{engine.Spec{Launch: results.Launch{Memory: 7 << 20}}, old, `"MemorySwap":7340032`, `"limit":7340032,"swap":7340032`},
 		{engine.Spec{WantsNetwork: true}, old, `"NetworkMode":"default"`, `"nsmode":"default"`},
-		{engine.Spec{WantsNetwork: true, Network: "none"}, old, `"NetworkMode":"none"`, `"nsmode":"none"`},
-		{engine.Spec{Network: "host"}, old, `"NetworkMode":"host"`, `"nsmode":"host"`},
+		{engine.Spec{Launch: results.Launch{Network: "none"}, WantsNetwork: true}, old, `"NetworkMode":"none"`, `"nsmode":"none"`},
+		{engine.Spec{Launch: results.Launch{Network: "host"}}, old, `"NetworkMode":"host"`, `"nsmode":"host"`},
 		{engine.Spec{}, facts{selinux: true}, `"SecurityOpt":["label=disable"]`, `"selinux_opts":["disable"]`},
 		{engine.Spec{}, old, `"SecurityOpt":null`, `"env_host":false,"httpproxy":false`},
 	}

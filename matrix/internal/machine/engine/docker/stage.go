@@ -19,6 +19,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 const (
@@ -44,8 +45,8 @@ type staged struct {
 
 // mountStaged returns the mounts that show a copy at the target of a cell's
 // mount with the given index.
-func (e *Engine) mountStaged(s staged, m matrix.Mount, index int) []mount.Mount {
-	readOnly := m.Mode == matrix.ReadOnly
+func (e *Engine) mountStaged(s staged, m results.Mount, index int) []mount.Mount {
+	readOnly := m.Mode == engine.ReadOnly
 	if e.facts.Kind == matrix.Docker && versions.GreaterThanOrEqualTo(e.client.ClientVersion(), "1.45") {
 		part := volumeMount(s.volume.Name, m.Target, readOnly)
 		part.VolumeOptions.Subpath = stagedName
@@ -59,7 +60,7 @@ func (e *Engine) mountStaged(s staged, m matrix.Mount, index int) []mount.Mount 
 
 // createVolume makes a volume that Close removes. No other run ever uses it.
 func (e *Engine) createVolume(ctx context.Context, purpose string) (volume.Volume, error) {
-	ctx, cancel := lingering(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	name := volumePrefix + purpose + "-" + strings.ToLower(rand.Text()[:16])
 	result, err := e.client.VolumeCreate(ctx, client.VolumeCreateOptions{Name: name, Labels: ownerLabels()})
@@ -70,9 +71,9 @@ func (e *Engine) createVolume(ctx context.Context, purpose string) (volume.Volum
 }
 
 // stage copies a mount's source into a new volume.
-func (e *Engine) stage(ctx context.Context, image string, m matrix.Mount) (staged, error) {
+func (e *Engine) stage(ctx context.Context, image string, m results.Mount) (staged, error) {
 	s := staged{source: m.Source}
-	if m.Mode == matrix.ReadWrite {
+	if m.Mode == engine.ReadWrite {
 		s.sent = tree.Manifest{}
 	}
 	var err error
@@ -80,7 +81,7 @@ func (e *Engine) stage(ctx context.Context, image string, m matrix.Mount) (stage
 		return staged{}, err
 	}
 	pack := func(archive *tar.Writer) error {
-		return tree.Pack(archive, m.Source, stagedName, m.Mode != matrix.ReadOnly, s.sent)
+		return tree.Pack(archive, m.Source, stagedName, m.Mode != engine.ReadOnly, s.sent)
 	}
 	return s, e.withCarrier(ctx, image, s, func(id string) error {
 		return tree.Stream(pack, func(archive io.Reader) error {

@@ -20,11 +20,14 @@ const startTime = 10 * time.Minute
 // Start takes three calls to the engine where it shares our files: create,
 // attach and start. The cell outlives ctx.
 func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container, error) {
+	if err := e.facts.Refuse(spec); err != nil {
+		return nil, err
+	}
 	if setting := e.facts.wouldDrop(spec.Access); setting != "" {
 		return nil, e.cannotEnforce(setting)
 	}
 	c, err := e.start(ctx, spec)
-	if err != nil && ctx.Err() == nil && e.mendDelivery(spec, err) {
+	if err != nil && ctx.Err() == nil && e.removeCauseOf(spec, err) {
 		c, err = e.start(ctx, spec)
 	}
 	if err != nil {
@@ -33,8 +36,9 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 	return c, nil
 }
 
-// mendDelivery reports whether a start failed for a reason that it has removed.
-func (e *Engine) mendDelivery(spec engine.Spec, err error) bool {
+// removeCauseOf reports whether a start failed for a reason that it could
+// remove, so that a second try is worth making.
+func (e *Engine) removeCauseOf(spec engine.Spec, err error) bool {
 	switch text := err.Error(); {
 	case strings.Contains(text, volumePrefix+filesPurpose):
 		e.shared.forget() // A volume was pruned between two cells.
@@ -95,7 +99,7 @@ func (c *cell) createAndStart(ctx context.Context, spec engine.Spec, mounts []mo
 		return err
 	}
 	c.id = created.ID
-	if spec.Memory > 0 && discardsLimit(created.Warnings) {
+	if spec.Memory > 0 && strings.Contains(strings.Join(created.Warnings, "\n"), "not supported and ignored") {
 		return e.cannotEnforce("memory")
 	}
 	attached, attachErr := e.client.ContainerAttach(ctx, c.id, client.ContainerAttachOptions{
@@ -113,18 +117,12 @@ func (c *cell) createAndStart(ctx context.Context, spec engine.Spec, mounts []mo
 	return attachErr
 }
 
-// discardsLimit recognises how each engine says that it has no memory cgroup.
-func discardsLimit(warnings []string) bool {
-	all := strings.Join(warnings, "\n")
-	return strings.Contains(all, "Limitation discarded") || strings.Contains(all, "not supported and ignored")
-}
-
 func (e *Engine) create(ctx context.Context, r request) (client.ContainerCreateResult, error) {
 	if err := ctx.Err(); err != nil {
 		return client.ContainerCreateResult{}, err
 	}
 	e.lease.hold(e, leaseRenewal)
-	ctx, cancel := lingering(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	if e.facts.Kind == matrix.Podman {
 		return e.createOnPodman(ctx, r)
@@ -132,9 +130,10 @@ func (e *Engine) create(ctx context.Context, r request) (client.ContainerCreateR
 	return e.client.ContainerCreate(ctx, client.ContainerCreateOptions{Config: &r.config, HostConfig: &r.host})
 }
 
-// lingering ends a while after ctx. An engine finishes a create call that was
+// withGrace returns a context that ends a while after ctx.
+// An engine finishes a create call that was
 // abandoned, and then nobody would know to remove what it made.
-func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(10*time.Second, cancel) })
 	return late, func() { stop(); cancel() }

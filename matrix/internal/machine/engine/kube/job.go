@@ -14,6 +14,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/owner"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
 	"github.com/gpumatrix/gpumatrix/probes"
 )
 
@@ -41,14 +42,17 @@ var pullPolicies = map[images.PullPolicy]corev1.PullPolicy{
 	"": corev1.PullIfNotPresent, images.PullMissing: corev1.PullIfNotPresent, images.PullAlways: corev1.PullAlways, images.PullNever: corev1.PullNever,
 }
 
-func cannot(setting string) error {
-	return &engine.CannotEnforce{Engine: matrix.Kubernetes, Setting: setting}
+func cannot(what string) error {
+	return &engine.CannotEnforce{Engine: matrix.Kubernetes, Setting: what}
 }
 
 func stagedMount(index int) string { return "mount" + strconv.Itoa(index) }
 
 // job returns the Job for a cell. Its ConfigMap has the same name.
 func (e *Engine) job(name string, spec engine.Spec) (*batchv1.Job, error) {
+	if name := setting.Unenforced(spec.Launch, Abilities.Enforces); name != "" {
+		return nil, cannot(name)
+	}
 	cell, err := cellOf(spec)
 	if err != nil {
 		return nil, err
@@ -207,10 +211,10 @@ func mounts(spec engine.Spec) ([]corev1.VolumeMount, error) {
 		all = append(all, corev1.VolumeMount{Name: "shm", MountPath: "/dev/shm"})
 	}
 	for i, m := range spec.Mounts {
-		if m.Mode == matrix.ReadWrite {
+		if m.Mode == engine.ReadWrite {
 			return nil, cannot("an rw mount; use :copy")
 		}
-		all = append(all, corev1.VolumeMount{Name: "stage", SubPath: stagedMount(i), MountPath: m.Target, ReadOnly: m.Mode == matrix.ReadOnly})
+		all = append(all, corev1.VolumeMount{Name: "stage", SubPath: stagedMount(i), MountPath: m.Target, ReadOnly: m.Mode == engine.ReadOnly})
 	}
 	return all, nil
 }

@@ -32,6 +32,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 const (
@@ -41,9 +42,16 @@ const (
 	callLimit = time.Minute
 )
 
+// Abilities are the same for every cluster.
+var Abilities = engine.Abilities{
+	Enforces:   []string{"memory", "shm", "user", "workdir", "network"},
+	RunsImages: true, StartsByDigest: true,
+}
+
 // An Engine is one namespace of a cluster.
 type Engine struct {
 	options     matrix.Cluster
+	contextName string
 	config      *rest.Config
 	core, batch *rest.RESTClient
 	parameters  runtime.ParameterCodec
@@ -68,9 +76,9 @@ var silenceClient = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 // Open reads the user's kubeconfig, as kubectl does. It contacts nothing.
 func Open(host matrix.Host) (*Engine, error) {
 	silenceClient()
-	e := &Engine{options: *cmp.Or(host.Cluster, &matrix.Cluster{}), id: randomName()}
+	e := &Engine{options: *cmp.Or(host.Cluster, &matrix.Cluster{}), contextName: host.Context, id: randomName()}
 	e.options.Jobs, e.options.Wait = cmp.Or(e.options.Jobs, defaultJobs), cmp.Or(e.options.Wait, defaultWait)
-	if err := e.configure(host.Context); clientcmd.IsEmptyConfig(err) {
+	if err := e.configure(); clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("there is no kubeconfig; set KUBECONFIG, or put one in ~/.kube/config")
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w; 'kubectl config get-contexts' lists its contexts", err)
@@ -81,10 +89,10 @@ func Open(host matrix.Host) (*Engine, error) {
 
 func randomName() string { return strings.ToLower(rand.Text()[:10]) }
 
-func (e *Engine) configure(contextName string) (err error) {
+func (e *Engine) configure() (err error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.MigrationRules = nil // They would write to the user's home.
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: contextName}
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: e.contextName}
 	overrides.Context.Namespace = e.options.Namespace
 	loaded := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	if e.config, err = loaded.ClientConfig(); err != nil {
@@ -166,8 +174,14 @@ func (e *Engine) Info(ctx context.Context) (engine.Info, error) {
 	e.arch = cmp.Or(e.options.Arch, commonArch(nodes.Items))
 	return engine.Info{
 		Kind: matrix.Kubernetes, Version: strings.TrimPrefix(server.GitVersion, "v"),
-		Machine: e.config.Host, Address: e.config.Host, Arch: e.arch,
-		Cluster: &engine.Cluster{Cells: e.options.Jobs, Nodes: describeNodes(nodes.Items, e.arch, e.options.Resource)},
+		Machine: e.config.Host, Address: e.config.Host, Arch: e.arch, Abilities: Abilities,
+		Cluster: &engine.Cluster{
+			Cells: e.options.Jobs, Nodes: describeNodes(nodes.Items, e.arch, e.options.Resource),
+			Placement: results.Placement{
+				Context: e.contextName, Namespace: e.options.Namespace,
+				RuntimeClass: e.options.RuntimeClass, Tolerations: e.options.Tolerations, PullSecrets: e.options.PullSecrets,
+			},
+		},
 	}, nil
 }
 

@@ -23,6 +23,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 func TestOpenSaysWhatToDo(t *testing.T) {
@@ -99,9 +100,9 @@ func TestAGPUJob(t *testing.T) {
 
 func TestWhatAPodCannotEnforce(t *testing.T) {
 	for setting, spec := range map[string]engine.Spec{
-		"rw mount":    {Mounts: []matrix.Mount{{Mode: matrix.ReadWrite}}},
-		"user":        {User: "1000:video"},
-		nvidiaVisible: {Env: matrix.Env{nvidiaVisible: new("all")}},
+		"rw mount":    {Launch: results.Launch{Mounts: []results.Mount{{Mode: engine.ReadWrite}}}},
+		"user":        {Launch: results.Launch{User: "1000:video"}},
+		nvidiaVisible: {Launch: results.Launch{Env: matrix.Env{nvidiaVisible: new("all")}}},
 	} {
 		_, err := (&Engine{}).job("name", spec)
 		if refusal, ok := errors.AsType[*engine.CannotEnforce](err); !ok || !strings.Contains(refusal.Setting, setting) {

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
-	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
 	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 func TestLoader(t *testing.T) {
@@ -49,7 +49,7 @@ func TestFilesArriveWholeOrNotAtAll(t *testing.T) {
 	source := t.TempDir()
 	testbed.Must(t, os.Symlink("elsewhere", filepath.Join(source, "link")))
 	var stream bytes.Buffer
-	testbed.Must(t, tree.Stream(filesOf(engine.Spec{Programs: programs, Mounts: []matrix.Mount{{Source: source}}}), func(archive io.Reader) error {
+	testbed.Must(t, tree.Stream(filesOf(engine.Spec{Launch: results.Launch{Mounts: []results.Mount{{Source: source}}}, Programs: programs}), func(archive io.Reader) error {
 		_, err := stream.ReadFrom(archive)
 		return err
 	}))

@@ -17,7 +17,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
 	"github.com/gpumatrix/gpumatrix/probes"
@@ -121,7 +120,7 @@ func (c *cell) load(agent []byte, spec engine.Spec) error {
 func filesOf(spec engine.Spec) func(*tar.Writer) error {
 	return func(archive *tar.Writer) error {
 		for i, m := range spec.Mounts {
-			if err := tree.Pack(archive, m.Source, stagedMount(i), m.Mode == matrix.Copy, nil); err != nil {
+			if err := tree.Pack(archive, m.Source, stagedMount(i), m.Mode == engine.Copy, nil); err != nil {
 				return err
 			}
 		}

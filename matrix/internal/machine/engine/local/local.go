@@ -15,11 +15,15 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/process"
 	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // inherited lists all that a cell takes from the caller's environment. Nothing
 // here may change how a GPU stack behaves, or two shells would give two results.
 var inherited = []string{"PATH", "HOME", "USER", "LOGNAME", "TMPDIR"}
+
+// Abilities are those of a plain process.
+var Abilities = engine.Abilities{Enforces: []string{"user", "workdir", "network"}, SharesProcesses: true}
 
 // Engine is the machine itself.
 type Engine struct{}
@@ -35,13 +39,13 @@ func Open() (*Engine, error) {
 // Info describes this machine.
 func (*Engine) Info(context.Context) (engine.Info, error) {
 	info := engine.ThisMachine()
-	info.Kind = matrix.Local
+	info.Kind, info.Abilities = matrix.Local, Abilities
 	return info, nil
 }
 
 // Start starts the agent as a child process.
 func (*Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container, error) {
-	if setting := cmp.Or(process.Unenforceable(spec), needsContainer(spec)); setting != "" {
+	if setting := cmp.Or(process.Unenforceable(spec, Abilities), needsContainer(spec)); setting != "" {
 		return nil, &engine.CannotEnforce{Engine: matrix.Local, Setting: setting}
 	}
 	if info, err := os.Stat(spec.Workdir); spec.Workdir != "" && (err != nil || !info.IsDir()) {
@@ -77,8 +81,8 @@ func needsContainer(spec engine.Spec) string {
 }
 
 // isMoved reports whether a mount asks for anything but what is there already.
-func isMoved(m matrix.Mount) bool {
-	return m.Mode != matrix.ReadWrite || filepath.Clean(m.Source) != filepath.Clean(m.Target)
+func isMoved(m results.Mount) bool {
+	return m.Mode != engine.ReadWrite || filepath.Clean(m.Source) != filepath.Clean(m.Target)
 }
 
 func environ(spec engine.Spec) []string {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
 )
 
 // Launch makes a scratch folder and starts the command that prepare returns as
@@ -40,14 +41,12 @@ func Inherit(names ...string) []string {
 	return env
 }
 
-// Unenforceable names the first setting that only a container daemon can
-// enforce, or returns "".
-func Unenforceable(spec engine.Spec) string {
-	switch {
-	case spec.Memory != 0:
-		return "memory"
-	case spec.Shm != 0:
-		return "shm"
+// Unenforceable names the first setting that an engine without a daemon does
+// not declare, or whose value takes a daemon. It returns "" if there is none.
+func Unenforceable(spec engine.Spec, declared engine.Abilities) string {
+	switch undeclared := setting.Unenforced(spec.Launch, declared.Enforces); {
+	case undeclared != "":
+		return undeclared
 	case spec.User != "" && !isCaller(spec.User):
 		return "user: " + spec.User
 	case spec.Network == "bridge":

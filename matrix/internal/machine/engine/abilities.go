@@ -1,0 +1,37 @@
+package engine
+
+import "github.com/gpumatrix/gpumatrix/matrix/internal/setting"
+
+// Abilities are what an engine declares that it can do. Code outside the
+// engines asks these, and never which engine it has.
+type Abilities struct {
+	// Enforces names the settings that the engine applies. It may still refuse
+	// one value of a setting when it starts a cell.
+	Enforces []string
+	// RunsImages is false for an engine whose cells are the machine itself.
+	RunsImages bool
+	// StoresImages means that the engine is an images.Store.
+	StoresImages bool
+	// StartsByDigest means that a registry's digest can stand for an image's ID.
+	StartsByDigest bool
+	// CutsNetwork means that a cell has no network unless it asks for one.
+	CutsNetwork bool
+	// SharesProcesses means that cells are children of this process. They have
+	// its user's rights and its cgroup, and can see all of its devices.
+	SharesProcesses bool
+	// ExtendsLibraryPath means that the engine adds the folder of the GPU's
+	// libraries to the cell's LD_LIBRARY_PATH, which must then not be set again.
+	ExtendsLibraryPath bool
+	// TakesGuests means that another client of the engine, such as
+	// testcontainers, can create a container with all of a cell's settings.
+	TakesGuests bool
+}
+
+// Refuse returns a *CannotEnforce for the first setting of a cell that the
+// engine does not declare, or nil if there is none.
+func (i Info) Refuse(spec Spec) error {
+	if name := setting.Unenforced(spec.Launch, i.Enforces); name != "" {
+		return &CannotEnforce{Engine: i.Kind, Setting: name}
+	}
+	return nil
+}
