@@ -94,8 +94,8 @@ type Stream interface {
 	Destroy() error
 }
 
-// A Shaper is a Stream whose runtime can choose the size of groups itself.
-type Shaper interface {
+// A GroupChooser is a Stream whose runtime can choose the size of groups itself.
+type GroupChooser interface {
 	// LaunchItems is Launch for exactly so many work-items, in one dimension.
 	LaunchItems(k Kernel, items int, args ...any) error
 }
@@ -107,13 +107,13 @@ type Mapper interface {
 	Unmap(Buffer) error
 }
 
-// A Gauge is a Device that can tell how many bytes of its memory are free.
-type Gauge interface {
+// A MemoryReporter is a Device that can tell how many bytes of its memory are free.
+type MemoryReporter interface {
 	FreeMemory() (int, error)
 }
 
-// A Pair is a Device that can copy to and from a second one.
-type Pair interface {
+// A PeerCopier is a Device that can copy to and from a second one.
+type PeerCopier interface {
 	// Peer opens the second device, or says with Unsupported that there is
 	// none. The first device's Copy and streams then take its buffers too.
 	Peer() (Device, error)

@@ -16,10 +16,10 @@ var (
 	ErrNotInstalled = errors.New("not installed")
 	ErrNoDevice     = errors.New("no device")
 	ErrOutOfMemory  = errors.New("out of memory")
-	// ErrShuttingDown is a runtime's polite answer to a call from an exit handler.
+	// ErrShuttingDown is a runtime's answer to a call made after it has shut down.
 	ErrShuttingDown = errors.New("shutting down")
-	// ErrUnsupported ends a probe as unsupported. It is for features that are
-	// declared absent, never for a call that fails.
+	// ErrUnsupported ends a probe as unsupported. It is for what the device or
+	// the image cannot do, never for a call that fails.
 	ErrUnsupported = errors.New("unsupported")
 	// ErrUntestable ends a probe as an error: the fault is not the GPU stack's.
 	ErrUntestable = errors.New("could not test")
@@ -47,9 +47,9 @@ func Errorf(kind error, format string, args ...any) error {
 // Unsupported says which feature the device or the image lacks.
 func Unsupported(format string, args ...any) error { return Errorf(ErrUnsupported, format, args...) }
 
-// Crowded makes a refusal of memory untestable, and leaves other errors as they
-// are. It is for requests that only the GPU's other users can have made fail.
-func Crowded(err error) error {
+// UntestableIfFull turns ErrOutOfMemory into ErrUntestable, and leaves other
+// errors as they are. Use it for a request that fits unless the GPU is shared.
+func UntestableIfFull(err error) error {
 	if !errors.Is(err, ErrOutOfMemory) {
 		return err
 	}

@@ -33,7 +33,7 @@ func Send(note wire.Note) {
 
 func send(note wire.Note) {
 	if notes.to != nil {
-		// With nobody listening there is nobody to tell of the failure either.
+		// If the agent has gone, there is nowhere to report that either.
 		_ = json.NewEncoder(notes.to).Encode(note)
 	}
 }

@@ -41,11 +41,11 @@ func compareStruct(r rig) error {
 	records := valuesIn[gpu.Record](pattern(1, (count+spare)*int(unsafe.Sizeof(gpu.Record{}))))
 	stride := len(unpack(records[0]))
 
-	kernel, stream, err := r.prepare(r.Kernel, gpu.Unpack)
+	kernel, stream, err := r.kernelAndStream(r.Kernel, gpu.Unpack)
 	if err != nil {
 		return err
 	}
-	got, err := r.launch(stream, call{kernel, line(kernel, count, 8), [][]byte{bytesOf(records)}, []int{count}, count * stride})
+	got, err := r.launch(stream, call{kernel, linearShape(kernel, count, 8), [][]byte{bytesOf(records)}, []int{count}, count * stride})
 	if err != nil {
 		return err
 	}

@@ -19,14 +19,14 @@ func multiplyWithBLAS(r rig) error {
 	a, b := smallIntegers(1, n*n), smallIntegers(2, n*n)
 	var buffers []gpu.Buffer
 	for _, matrix := range [][]float32{make([]float32, n*n), a, b} {
-		buffer, err := r.filled(gpu.Global, bytesOf(matrix))
+		buffer, err := r.newBuffer(gpu.Global, bytesOf(matrix))
 		if err != nil {
 			return err
 		}
 		buffers = append(buffers, buffer)
 	}
 	if err := blas.Sgemm(buffers[0], buffers[1], buffers[2], n); err != nil {
-		return r.unlessFull(err, blasRoom)
+		return r.untestableIfFull(err, blasRoom)
 	}
 	// Column-major a×b is row-major b×a.
 	return r.expect("the product", buffers[0].At(0), bytesOf(product(b, a, n, n, n)))

@@ -96,7 +96,7 @@ func copyBetween(a, b gpu.Memory) func(rig) error {
 }
 
 func copyPeer(r rig) error {
-	pair, ok := r.Device.(gpu.Pair)
+	pair, ok := r.Device.(gpu.PeerCopier)
 	if !ok {
 		return gpu.Unsupported("%s has no copy between devices", r.backend.Name)
 	}
@@ -133,18 +133,18 @@ func (r rig) copyAlong(routes [][2]side) error {
 				}
 			}
 		}
-		say("%s to %s: %d layouts, blocking and queued", route[0].name, route[1].name, len(layouts()))
+		logf("%s to %s: %d layouts, blocking and queued", route[0].name, route[1].name, len(layouts()))
 	}
 	return nil
 }
 
 func (m method) check(from, to side, l layout, seed int) error {
 	source, before, after := l.contents(seed)
-	src, err := from.filled(from.kind, source)
+	src, err := from.newBuffer(from.kind, source)
 	if err != nil {
 		return err
 	}
-	dst, err := to.filled(to.kind, before)
+	dst, err := to.newBuffer(to.kind, before)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (m method) check(from, to side, l layout, seed int) error {
 			return err
 		}
 	}
-	return inTurn(
+	return runInOrder(
 		m.wait,
 		func() error { return to.expect("the destination", dst.At(0), after) },
 		func() error { return from.expect("the source", src.At(0), source) },
@@ -162,8 +162,8 @@ func (m method) check(from, to side, l layout, seed int) error {
 	)
 }
 
-// inTurn runs steps until one fails.
-func inTurn(steps ...func() error) error {
+// runInOrder runs steps until one fails.
+func runInOrder(steps ...func() error) error {
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err

@@ -20,15 +20,15 @@ func copyInFlight(r rig) error {
 	}
 	l := jagged(0, slices.Repeat([]int{2*mib + 1, 3}, 8)...)
 	source, before, after := l.contents(1)
-	src, err := r.filled(gpu.Global, source)
+	src, err := r.newBuffer(gpu.Global, source)
 	if err != nil {
 		return err
 	}
-	dst, err := r.filled(gpu.Managed, before)
+	dst, err := r.newBuffer(gpu.Managed, before)
 	if err != nil {
 		return err
 	}
-	table, err := r.filled(gpu.Managed, bytesOf(l.pieces))
+	table, err := r.newBuffer(gpu.Managed, bytesOf(l.pieces))
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func copyInFlight(r rig) error {
 			overlapped = overlapped || busy
 		}
 	}
-	if err := inTurn(stream.Wait, func() error { return r.expect("managed memory after the copy", dst.At(0), after) }); err != nil || overlapped {
+	if err := runInOrder(stream.Wait, func() error { return r.expect("managed memory after the copy", dst.At(0), after) }); err != nil || overlapped {
 		return err
 	}
 	return gpu.Unsupported("the runtime finishes copies as fast as they are queued, so none was in flight during a read")

@@ -30,7 +30,7 @@ func (r rig) newTensor(h *heap, seed, size int) (tensor, error) {
 	for done := period; done < size && err == nil; done *= 2 {
 		err = r.Copy(b.At(done), b.At(0), min(done, size-done))
 	}
-	return tensor{adopt(h, b, r.Free), seed}, err
+	return tensor{releaseWhenCollected(h, b, r.Free), seed}, err
 }
 
 // verify reads each tensor's first and last periods and a few between.
@@ -74,7 +74,7 @@ func churnBuffers(r rig) error {
 		}
 	}
 	h.collect(len(survivors))
-	say("finalizers freed %d buffers around %d live ones", count-len(survivors), len(survivors))
+	logf("finalizers freed %d buffers around %d live ones", count-len(survivors), len(survivors))
 	return r.verify(survivors...)
 }
 
@@ -93,14 +93,14 @@ func collectLarge(r rig) error {
 	var h heap
 	survivor, err := r.newTensor(&h, 0, size)
 	if err != nil {
-		return gpu.Crowded(err)
+		return gpu.UntestableIfFull(err)
 	}
 	for i := 1; i < count; i++ {
 		t, err := r.newTensor(&h, i, size)
 		if i < share-1 {
 			// Not even a leak of all the earlier buffers would have used up the room,
-			// so it was less than it seemed, or the owner has taken some since.
-			err = gpu.Crowded(err)
+			// so a refusal now means that another process holds the memory.
+			err = gpu.UntestableIfFull(err)
 		}
 		if err != nil {
 			return err
@@ -111,6 +111,6 @@ func collectLarge(r rig) error {
 		h.collect(2)
 	}
 	h.collect(1)
-	say("finalizers freed %d buffers of %d MiB", count-1, size/mib)
+	logf("finalizers freed %d buffers of %d MiB", count-1, size/mib)
 	return r.verify(survivor)
 }

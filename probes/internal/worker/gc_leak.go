@@ -13,9 +13,9 @@ import (
 // A round is some cycles of allocating and collecting, in bytes.
 type round struct{ allocated, lost int }
 
-// leaks reports whether every round lost a good part of what it allocated.
-// The rounds differ in length and not in how much is live at once, so a pool
-// that fills does not keep step with them.
+// leaks reports whether each round lost a quarter of what it allocated, and more
+// than the round before. Later rounds are longer but hold no more at once, so a
+// leak grows with them and a memory pool does not.
 func leaks(rounds []round) bool {
 	for i, r := range rounds {
 		if r.lost < r.allocated/4 || i > 0 && r.lost <= rounds[i-1].lost {
@@ -51,13 +51,13 @@ func findLeak(r rig) error {
 		if err != nil {
 			return err
 		}
-		say("of %d MiB allocated and collected, %d MiB did not come back", done.allocated/mib, done.lost/mib)
+		logf("of %d MiB allocated and collected, %d MiB did not come back", done.allocated/mib, done.lost/mib)
 		rounds = append(rounds, done)
 	}
 	rounds = rounds[1:] // The first round fills pools and caches.
 	switch last := rounds[len(rounds)-1]; {
 	case leaks(rounds):
-		if err := m.needSteady(time.Since(began)); err != nil {
+		if err := m.checkSteadyWhileIdle(time.Since(began)); err != nil {
 			return err
 		}
 		return gpu.Errorf(gpu.ErrLeak, "freed memory does not come back: each of %d rounds lost more, the last %d of %d MiB", len(rounds), last.lost/mib, last.allocated/mib)
@@ -67,9 +67,9 @@ func findLeak(r rig) error {
 	return nil
 }
 
-// needSteady watches the memory while the probe does nothing. An owner that is
-// loading a model takes more in a longer round too, just as a leak does.
-func (m *leakMeter) needSteady(pause time.Duration) error {
+// checkSteadyWhileIdle watches the memory while the probe does nothing. Another
+// process that is filling the GPU would otherwise look just like a leak.
+func (m *leakMeter) checkSteadyWhileIdle(pause time.Duration) error {
 	before, err := m.inUse()
 	if err != nil {
 		return err

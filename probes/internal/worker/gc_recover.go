@@ -30,7 +30,7 @@ func recoverFromRefusal(r rig) error {
 	}
 	garbage, err := r.newTensor(&h, 2, garbageSize)
 	if errors.Is(err, gpu.ErrOutOfMemory) {
-		return roomIsGone(err)
+		return memoryWasTaken(err)
 	}
 	if err != nil {
 		return err
@@ -45,23 +45,23 @@ func recoverFromRefusal(r rig) error {
 		request = garbageSize
 	}
 	if err := r.needRoom(request); err != nil {
-		return roomIsGone(err)
+		return memoryWasTaken(err)
 	}
 	retried, err := r.newTensor(&h, 3, request)
 	if err != nil {
 		return fmt.Errorf("after a refused allocation and a collection: %w", err)
 	}
-	say("after a collection, %d MiB were granted", request/mib)
+	logf("after a collection, %d MiB were granted", request/mib)
 	return r.verify(survivor, retried)
 }
 
-func roomIsGone(err error) error {
+func memoryWasTaken(err error) error {
 	return untestable("another process has taken memory, or freed memory has not come back (see gc/leak): %w", err)
 }
 
-// planRefusal picks two sizes that each fit a device's own memory and together
-// do not, so it is never full. Memory that the host backs must not even come
-// close, so there the request is one that nothing could grant.
+// planRefusal picks two sizes that fit the device one at a time but not together,
+// so that the second is refused without the device ever being full. That is not
+// safe where the device uses the host's memory, so there the request is impossible.
 func (r rig) planRefusal() (garbage, request int, err error) {
 	free, known, err := r.freeMemory()
 	garbage, request = free/10*4, free/10*7
@@ -69,7 +69,7 @@ func (r rig) planRefusal() (garbage, request int, err error) {
 	if fits {
 		// HIP counts what graphics holds as free, and before 5.3 what any other
 		// process holds. The retry may be blamed only for a size that once fitted.
-		fits, err = r.grants(request)
+		fits, err = r.canAllocate(request)
 	}
 	if !fits {
 		return 8 * mib, impossible, err
@@ -80,18 +80,18 @@ func (r rig) planRefusal() (garbage, request int, err error) {
 // provokeRefusal asks for each size until one is refused for lack of memory.
 func (r rig) provokeRefusal(sizes ...int) error {
 	for _, size := range sizes {
-		if granted, err := r.grants(size); err != nil || !granted {
+		if granted, err := r.canAllocate(size); err != nil || !granted {
 			return err
 		}
 	}
 	return gpu.Unsupported("the runtime grants any size until the memory is used, so no allocation can safely be made to fail")
 }
 
-// grants asks for a buffer, and frees it at once.
-func (r rig) grants(size int) (bool, error) {
+// canAllocate asks for a buffer, and frees it at once.
+func (r rig) canAllocate(size int) (bool, error) {
 	b, err := r.Alloc(gpu.Global, size)
 	if errors.Is(err, gpu.ErrOutOfMemory) {
-		say("a request for %d MiB was refused", size/mib)
+		logf("a request for %d MiB was refused", size/mib)
 		return false, nil
 	}
 	if err != nil {

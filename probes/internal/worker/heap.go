@@ -15,22 +15,23 @@ type heap struct{ live atomic.Int64 }
 // An object keeps its resource for as long as it can be reached.
 type object[T any] struct {
 	resource T
-	// The pointer keeps small objects from sharing one block, and so one fate.
+	// Go packs tiny objects without pointers into one block, and finalizes none
+	// until all are unreachable. This pointer prevents that.
 	heap *heap
 }
 
-func adopt[T any](h *heap, resource T, release func(T) error) *object[T] {
+func releaseWhenCollected[T any](h *heap, resource T, release func(T) error) *object[T] {
 	h.live.Add(1)
 	o := &object[T]{resource, h}
 	runtime.SetFinalizer(o, func(o *object[T]) {
-		inBackground(func() error { return release(o.resource) })
+		exitOnError(func() error { return release(o.resource) })
 		o.heap.live.Add(-1)
 	})
 	return o
 }
 
 // collect returns once finalizers have left no more than keep objects. It has
-// no deadline of its own: the agent's names the call that hangs.
+// no deadline, because the agent has one and also names the call that hangs.
 func (h *heap) collect(keep int) {
 	for pause := time.Millisecond; h.live.Load() > int64(keep); pause = min(2*pause, 50*time.Millisecond) {
 		runtime.GC()

@@ -60,7 +60,7 @@ var gpuLibrary = regexp.MustCompile(`(?i)^(lib)?(cuda|cublas|nvidia|nvrtc|nvjit|
 func sendFacts(facts gpu.Facts) {
 	maps.DeleteFunc(facts, func(_, value string) bool { return value == "" })
 	for _, name := range slices.Sorted(maps.Keys(facts)) {
-		say("%s: %s", name, facts[name])
+		logf("%s: %s", name, facts[name])
 	}
 	libraries := slices.DeleteFunc(gpu.MappedFiles(), func(path string) bool {
 		return !gpuLibrary.MatchString(filepath.Base(path))

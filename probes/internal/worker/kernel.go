@@ -9,9 +9,9 @@ import (
 	"github.com/gpumatrix/gpumatrix/probes/internal/gpu"
 )
 
-// line returns a one-dimensional shape for count items, in groups of the size
+// linearShape returns a one-dimensional shape for count items, in groups of the size
 // wished for if the kernel allows it.
-func line(k gpu.Kernel, count, wish int) gpu.Shape {
+func linearShape(k gpu.Kernel, count, wish int) gpu.Shape {
 	group := max(min(wish, k.MaxGroup), 1)
 	return gpu.Shape{Groups: [2]int{divideUp(count, group), 1}, Group: [2]int{group, 1}}
 }
@@ -37,7 +37,7 @@ const guardWords = 1024
 // and then its numbers.
 type call struct {
 	kernel gpu.Kernel
-	// shape is left zero to have a gpu.Shaper launch one item for each output.
+	// shape is left zero to have a gpu.GroupChooser launch one item for each output.
 	shape   gpu.Shape
 	inputs  [][]byte
 	numbers []int
@@ -47,7 +47,7 @@ type call struct {
 
 func (c call) submit(stream gpu.Stream, args []any) error {
 	if c.shape == (gpu.Shape{}) {
-		return stream.(gpu.Shaper).LaunchItems(c.kernel, c.outputs, args...)
+		return stream.(gpu.GroupChooser).LaunchItems(c.kernel, c.outputs, args...)
 	}
 	return stream.Launch(c.kernel, c.shape, args...)
 }
@@ -59,7 +59,7 @@ func (r rig) launch(stream gpu.Stream, c call) ([]uint32, error) {
 	var buffers []gpu.Buffer
 	var args []any
 	for _, data := range contents {
-		b, err := r.filled(gpu.Global, data)
+		b, err := r.newBuffer(gpu.Global, data)
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +68,7 @@ func (r rig) launch(stream gpu.Stream, c call) ([]uint32, error) {
 	for _, n := range c.numbers {
 		args = append(args, uint32(n))
 	}
-	if err := inTurn(func() error { return c.submit(stream, args) }, stream.Wait); err != nil {
+	if err := runInOrder(func() error { return c.submit(stream, args) }, stream.Wait); err != nil {
 		return nil, err
 	}
 	end := c.outputs * wordSize
@@ -97,16 +97,16 @@ func (r rig) launchExpecting(stream gpu.Stream, c call, want []uint32) error {
 // launchKernel also lets the runtime choose the groups where it can, since most
 // programs do, and that choice has faults of its own.
 func launchKernel(r rig) error {
-	kernel, stream, err := r.prepare(r.Kernel, gpu.Scramble)
+	kernel, stream, err := r.kernelAndStream(r.Kernel, gpu.Scramble)
 	if err != nil {
 		return err
 	}
 	for _, count := range []int{1, 1000, 100_003} {
-		if err := r.checkScramble(stream, kernel, count, line(kernel, count, 64)); err != nil {
+		if err := r.checkScramble(stream, kernel, count, linearShape(kernel, count, 64)); err != nil {
 			return err
 		}
 	}
-	if _, ok := stream.(gpu.Shaper); ok {
+	if _, ok := stream.(gpu.GroupChooser); ok {
 		return r.checkScramble(stream, kernel, 1024, gpu.Shape{})
 	}
 	return nil
@@ -119,15 +119,15 @@ func compileKernel(r rig) error {
 		return gpu.Unsupported("%s has no run-time compiler", r.backend.Name)
 	}
 	defer sendFacts(nil)
-	kernel, stream, err := r.prepare(compiler.Compile, gpu.Scramble)
+	kernel, stream, err := r.kernelAndStream(compiler.Compile, gpu.Scramble)
 	if err != nil {
 		return err
 	}
-	return r.checkScramble(stream, kernel, count, line(kernel, count, 64))
+	return r.checkScramble(stream, kernel, count, linearShape(kernel, count, 64))
 }
 
-// prepare returns a kernel and a stream to launch it on.
-func (r rig) prepare(load func(gpu.KernelName) (gpu.Kernel, error), name gpu.KernelName) (gpu.Kernel, gpu.Stream, error) {
+// kernelAndStream returns a kernel and a stream to launch it on.
+func (r rig) kernelAndStream(load func(gpu.KernelName) (gpu.Kernel, error), name gpu.KernelName) (gpu.Kernel, gpu.Stream, error) {
 	kernel, err := load(name)
 	if err != nil {
 		return kernel, nil, err

@@ -15,7 +15,7 @@ import (
 var products = [][3]int{{1, 1, 1}, {1, 67, 5}, {67, 1, 5}, {16, 16, 16}, {17, 15, 33}, {31, 33, 1}, {48, 21, 7}, {67, 61, 37}}
 
 func launchShapes(r rig) error {
-	kernel, stream, err := r.prepare(r.Kernel, gpu.Multiply)
+	kernel, stream, err := r.kernelAndStream(r.Kernel, gpu.Multiply)
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func launchShapes(r rig) error {
 				return fmt.Errorf("a %dx%d by %dx%d product in %dx%[5]d tiles: %w", p[0], p[2], p[2], p[1], tile, err)
 			}
 		}
-		say("%d products in %dx%[2]d tiles", len(products), tile)
+		logf("%d products in %dx%[2]d tiles", len(products), tile)
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ var loaderFinalizer uintptr
 // entry is that entry point. It is written in assembly and never called.
 func entry() //nolint:unused // The linker's flags name it.
 
-// libc lets the worker do as a C program would. Exit handlers run in the reverse of
-// the order in which they were added.
+// libc lets the worker add exit handlers and exit as a C program does. The
+// handlers run in the reverse of the order in which they were added.
 type libc struct{ *gpu.Library }
 
 var loadLibc = sync.OnceValues(func() (libc, error) {

@@ -61,7 +61,7 @@ func init() { runtime.LockOSThread() }
 
 func main() {
 	gpu.SendNotesTo(notesFile())
-	conclude(guard(func() error { return run(os.Args[1:]) }))
+	reportAndExit(catchPanic(func() error { return run(os.Args[1:]) }))
 }
 
 func run(args []string) error {
@@ -93,5 +93,5 @@ func notesFile() io.Writer {
 	return os.NewFile(wire.NotesFD, "notes")
 }
 
-// say adds a line to the probe's log.
-func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }
+// logf adds a line to the probe's log.
+func logf(format string, args ...any) { fmt.Printf(format+"\n", args...) }

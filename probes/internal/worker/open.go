@@ -32,8 +32,8 @@ func findBackend(name string) (gpu.Backend, bool) {
 	return backends[i], true
 }
 
-// open opens the target's device. With an error, the rig still names the back
-// end that came nearest, if one did.
+// open opens the target's device. With an error, the rig still names the first
+// back end that was installed, so that its facts can be reported.
 func (t target) open() (rig, error) {
 	if t.backend == auto {
 		return openFirst(automatic, t.class)
@@ -53,8 +53,8 @@ func openWith(b gpu.Backend, class gpu.Class) (rig, error) {
 	return newRig(b, device), nil
 }
 
-// openFirst passes over a back end only if it is absent or has no device. One
-// that is broken is the answer, or another API would turn its cell green.
+// openFirst skips a back end only if it is absent or has no device. It stops at
+// one that is broken, because another API would otherwise turn the cell green.
 func openFirst(candidates []gpu.Backend, class gpu.Class) (rig, error) {
 	var nearest rig
 	var absent []string

@@ -9,7 +9,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/probes/internal/system"
 )
 
-// A rig is an open device, with the ways in which probes get data in and out.
+// A rig is an open device, with the helpers that probes use to move and check data.
 type rig struct {
 	gpu.Device
 	backend gpu.Backend
@@ -37,14 +37,14 @@ func (r rig) alloc(kind gpu.Memory, size int) (gpu.Buffer, error) {
 		return gpu.AllocHost(size)
 	}
 	if kind == gpu.Managed || kind == gpu.Coarse {
-		// Managed memory may be oversubscribed, at the cost of the GPU's owner.
+		// Managed memory may be oversubscribed, which would slow the GPU's other users.
 		if err := r.needRoom(size); err != nil {
 			return gpu.Buffer{}, err
 		}
 	}
 	const page = 2 * mib // The most that a driver rounds a size up by.
 	b, err := r.Alloc(kind, size)
-	return b, r.unlessFull(err, size+page)
+	return b, r.untestableIfFull(err, size+page)
 }
 
 func (r rig) free(b gpu.Buffer) error {
@@ -54,8 +54,8 @@ func (r rig) free(b gpu.Buffer) error {
 	return r.Free(b)
 }
 
-// filled returns a new buffer that holds data.
-func (r rig) filled(kind gpu.Memory, data []byte) (gpu.Buffer, error) {
+// newBuffer returns a new buffer that holds data.
+func (r rig) newBuffer(kind gpu.Memory, data []byte) (gpu.Buffer, error) {
 	b, err := r.alloc(kind, len(data))
 	if err != nil {
 		return b, err
@@ -65,9 +65,9 @@ func (r rig) filled(kind gpu.Memory, data []byte) (gpu.Buffer, error) {
 
 func (r rig) write(dst gpu.Span, data []byte) error {
 	if dst.Buffer.Kind != gpu.Global {
-		return r.touch(dst.Buffer, func() error { return memcpy(dst.Address(), data, len(data)) })
+		return r.withCPUAccess(dst.Buffer, func() error { return memcpy(dst.Address(), data, len(data)) })
 	}
-	staging, err := r.filled(gpu.Host, data)
+	staging, err := r.newBuffer(gpu.Host, data)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (r rig) write(dst gpu.Span, data []byte) error {
 func (r rig) read(src gpu.Span, size int) ([]byte, error) {
 	if src.Buffer.Kind != gpu.Global {
 		data := make([]byte, size)
-		return data, r.touch(src.Buffer, func() error { return memcpy(data, src.Address(), size) })
+		return data, r.withCPUAccess(src.Buffer, func() error { return memcpy(data, src.Address(), size) })
 	}
 	staging, err := gpu.AllocHost(size)
 	if err != nil {
@@ -91,13 +91,13 @@ func (r rig) read(src gpu.Span, size int) ([]byte, error) {
 	return r.read(staging.At(0), size)
 }
 
-// touch lets the CPU use any buffer but a Global one.
-func (r rig) touch(b gpu.Buffer, use func() error) error {
+// withCPUAccess lets the CPU use any buffer but a Global one.
+func (r rig) withCPUAccess(b gpu.Buffer, use func() error) error {
 	if b.Kind != gpu.Coarse {
 		return use()
 	}
 	mapper := r.Device.(gpu.Mapper)
-	return inTurn(func() error { return mapper.Map(b) }, use, func() error { return mapper.Unmap(b) })
+	return runInOrder(func() error { return mapper.Map(b) }, use, func() error { return mapper.Unmap(b) })
 }
 
 // expect checks that the bytes at a place are the ones wanted.

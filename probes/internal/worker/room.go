@@ -17,11 +17,11 @@ import (
 
 // freeMemory asks the device how much it has free. Not every API can tell.
 func (r rig) freeMemory() (free int, known bool, err error) {
-	gauge, ok := r.Device.(gpu.Gauge)
+	reporter, ok := r.Device.(gpu.MemoryReporter)
 	if !ok {
 		return 0, false, nil
 	}
-	free, err = gauge.FreeMemory()
+	free, err = reporter.FreeMemory()
 	if errors.Is(err, gpu.ErrUnsupported) {
 		return 0, false, nil
 	}
@@ -66,7 +66,8 @@ func (r rig) require(size int) error {
 	return r.needRoom(size)
 }
 
-// needRoom refuses to go on where a failure would be the owner's doing.
+// needRoom ends the probe as an error if size bytes cannot be spared. A failure
+// would then be caused by other processes, and not by the GPU stack.
 func (r rig) needRoom(size int) error {
 	room, err := r.room()
 	if err == nil && room < size {
@@ -75,9 +76,9 @@ func (r rig) needRoom(size int) error {
 	return err
 }
 
-// unlessFull lets a refusal of memory stand as a failure only if the device has
-// room for size.
-func (r rig) unlessFull(err error, size int) error {
+// untestableIfFull turns an out-of-memory error into an untestable one if the
+// device really has no room for size bytes. It leaves other errors as they are.
+func (r rig) untestableIfFull(err error, size int) error {
 	if !errors.Is(err, gpu.ErrOutOfMemory) {
 		return err
 	}

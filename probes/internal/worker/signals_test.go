@@ -39,7 +39,7 @@ var mishaps = map[string]struct {
 
 func finalizeBadly(target) error {
 	var h heap
-	adopt(&h, gpu.Stream(nil), gpu.Stream.Destroy)
+	releaseWhenCollected(&h, gpu.Stream(nil), gpu.Stream.Destroy)
 	h.collect(0)
 	return nil
 }

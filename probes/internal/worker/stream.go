@@ -39,7 +39,7 @@ func destroyIdle(r rig) error {
 	if err != nil {
 		return err
 	}
-	return inTurn(unused.Destroy, used.Destroy, r.stillWorks)
+	return runInOrder(unused.Destroy, used.Destroy, r.stillWorks)
 }
 
 func destroyBusy(r rig) error {
@@ -51,7 +51,7 @@ func destroyBusy(r rig) error {
 	if err != nil {
 		return err
 	}
-	return inTurn(stream.Destroy, r.Wait, check, r.stillWorks)
+	return runInOrder(stream.Destroy, r.Wait, check, r.stillWorks)
 }
 
 func destroyInFinalizer(r rig) error {
@@ -61,7 +61,7 @@ func destroyInFinalizer(r rig) error {
 		if err != nil {
 			return err
 		}
-		adopt(&h, stream, gpu.Stream.Destroy)
+		releaseWhenCollected(&h, stream, gpu.Stream.Destroy)
 	}
 	h.collect(0)
 	return r.stillWorks()
@@ -77,12 +77,12 @@ func churnStreams(r rig) error {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
 			for round := range rounds {
-				inBackground(func() error { return r.cycleStreams((thread*rounds+round)*streams, streams) })
+				exitOnError(func() error { return r.cycleStreams((thread*rounds+round)*streams, streams) })
 			}
 		})
 	}
 	wg.Wait()
-	say("%d streams on %d threads", threads*rounds*streams, threads)
+	logf("%d streams on %d threads", threads*rounds*streams, threads)
 	return r.stillWorks()
 }
 
@@ -95,5 +95,5 @@ func (r rig) cycleStreams(seed, count int) error {
 		}
 		teardown = append(teardown, stream.Destroy)
 	}
-	return inTurn(teardown...)
+	return runInOrder(teardown...)
 }

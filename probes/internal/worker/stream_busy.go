@@ -23,24 +23,24 @@ func (r rig) keepBusy(stream gpu.Stream) (check func() error, err error) {
 	}
 	for count := fewestElements; count <= mostElements; count *= 4 {
 		input := words(1, count)
-		b, err := r.filled(gpu.Global, bytesOf(input))
+		b, err := r.newBuffer(gpu.Global, bytesOf(input))
 		if err != nil {
 			return nil, err
 		}
 		began := time.Now()
 		busy, err := fallsBehind(stream, func() error {
-			return stream.Launch(kernel, line(kernel, count, min(count, 256)), b, b, uint32(count), uint32(batchRounds))
+			return stream.Launch(kernel, linearShape(kernel, count, min(count, 256)), b, b, uint32(count), uint32(batchRounds))
 		})
 		if err != nil {
 			return nil, err
 		}
 		if busy {
 			return func() error {
-				say("the stream was busy with %d kernels over %d elements", 2*batchLaunches, count)
+				logf("the stream was busy with %d kernels over %d elements", 2*batchLaunches, count)
 				return r.expect("the result of the work that was queued", b.At(0), bytesOf(scrambled(input, 2*batchLaunches*batchRounds)))
 			}, nil
 		}
-		if err := inTurn(stream.Wait, func() error { return r.free(b) }); err != nil {
+		if err := runInOrder(stream.Wait, func() error { return r.free(b) }); err != nil {
 			return nil, err
 		}
 		// A slow try shows that the runtime works inside each call, where more work

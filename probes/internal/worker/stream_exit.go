@@ -28,9 +28,9 @@ func destroyAtExit(t target) error {
 		return err
 	}
 	err = c.atExit(func() {
-		err := guard(stream.Destroy)
+		err := catchPanic(stream.Destroy)
 		if errors.Is(err, gpu.ErrShuttingDown) {
-			say("the runtime had already shut down, and said so")
+			logf("the runtime had already shut down, and said so")
 			err = nil
 		}
 		report(err)
@@ -41,15 +41,15 @@ func destroyAtExit(t target) error {
 	return c.exit()
 }
 
-// exitBusy lingers once everything has been torn down, which gives the
-// runtime's threads time to trip over what is gone.
+// exitBusy sleeps in the last exit handler. That gives the runtime's threads time
+// to crash on the state that its destructors have freed.
 func exitBusy(t target) error {
 	c, err := loadLibc()
 	if err != nil {
 		return err
 	}
 	linger := func() error { return c.atExit(func() { time.Sleep(500 * time.Millisecond) }) }
-	if err := inTurn(linger, c.runDestructorsAtExit); err != nil {
+	if err := runInOrder(linger, c.runDestructorsAtExit); err != nil {
 		return err
 	}
 	r, err := t.open()

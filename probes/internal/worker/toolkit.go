@@ -42,7 +42,7 @@ func toolkitVersion(t target) error {
 		version, err := b.ToolkitVersion()
 		switch {
 		case err == nil:
-			say("%s toolkit %s", b.Name, version)
+			logf("%s toolkit %s", b.Name, version)
 			gpu.Send(wire.Note{Facts: gpu.Facts{"toolkit": version}})
 			return nil
 		case !errors.Is(err, gpu.ErrNotInstalled):

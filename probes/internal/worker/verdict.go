@@ -22,9 +22,9 @@ func untestable(format string, args ...any) error {
 	return gpu.Errorf(gpu.ErrUntestable, format, args...)
 }
 
-// guard keeps a bug in the worker from being blamed on the GPU stack. Every
+// catchPanic keeps a bug in the worker from being blamed on the GPU stack. Every
 // goroutine, finalizer and callback runs under it.
-func guard(f func() error) (err error) {
+func catchPanic(f func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			fmt.Fprintf(os.Stderr, "panic: %v\n\n%s", value, debug.Stack())
@@ -58,23 +58,24 @@ func verdictOn(err error) wire.Verdict {
 
 func report(err error) {
 	verdict := verdictOn(err)
-	say("%s", strings.TrimSuffix(fmt.Sprintf("%s: %s", verdict.Status, verdict.Reason), ": "))
+	logf("%s", strings.TrimSuffix(fmt.Sprintf("%s: %s", verdict.Status, verdict.Reason), ": "))
 	gpu.Send(wire.Note{Verdict: &verdict})
 }
 
-var concluding sync.Mutex
+var exiting sync.Mutex
 
-// conclude gives the verdict and ends the process, from any goroutine. It skips
+// reportAndExit gives the verdict and ends the process, from any goroutine. It skips
 // C's exit handlers, so that a fault in them is red only in the probes for it.
-func conclude(err error) {
-	concluding.Lock()
+func reportAndExit(err error) {
+	exiting.Lock()
 	report(err)
 	os.Exit(0)
 }
 
-// inBackground runs f where no caller could take its error.
-func inBackground(f func() error) {
-	if err := guard(f); err != nil {
-		conclude(err)
+// exitOnError runs f, and ends the probe if it fails. It is for finalizers and
+// threads, which have no caller to return an error to.
+func exitOnError(f func() error) {
+	if err := catchPanic(f); err != nil {
+		reportAndExit(err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
+	host "github.com/gpumatrix/gpumatrix/probes"
 )
 
 const (
@@ -48,10 +49,10 @@ func faultLayer(t *testing.T, variables ...string) []string {
 
 var validationMessage = regexp.MustCompile(`Vulkan error|VUID-|SYNC-|Validation (Error|Warning)`)
 
-// expectValid runs every probe, and wants no word from the validation layer.
+// expectValid runs the default suite, and wants no word from the validation layer.
 func (c cell) expectValid(t *testing.T) {
 	t.Helper()
-	for _, name := range everyProbe() {
+	for _, name := range host.Defaults() {
 		w, ok := notInLavapipe[name]
 		if !ok {
 			w = passes

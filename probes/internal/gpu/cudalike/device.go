@@ -99,7 +99,7 @@ func (a *API) open(handle int32) (*device, error) {
 		return nil, err
 	}
 	if d.context, err = a.Context(handle); err != nil {
-		return nil, fmt.Errorf("opening %s: %w", d.info.Facts["gpu"], gpu.Crowded(err))
+		return nil, fmt.Errorf("opening %s: %w", d.info.Facts["gpu"], gpu.UntestableIfFull(err))
 	}
 	_, d.info.TotalMemory, err = d.memory()
 	d.info.MaxAlloc = d.info.TotalMemory

@@ -36,7 +36,7 @@ func (r Runtime) Start() error {
 	received := make([]byte, len(sent))
 	var address uintptr
 	if err := r.Library.Call(r.RuntimeAlloc, &address, len(sent)); err != nil {
-		return gpu.Crowded(err) // The first allocation makes the context.
+		return gpu.UntestableIfFull(err) // The first allocation makes the context.
 	}
 	if err := r.Library.Call(r.RuntimeCopy, address, sent, len(sent), toDevice); err != nil {
 		return err

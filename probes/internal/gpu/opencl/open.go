@@ -30,10 +30,10 @@ func open(class gpu.Class) (gpu.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, trouble := cl.candidates()
+	all, listErr := cl.candidates()
 	fitting := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.class != class })
 	if len(fitting) == 0 {
-		return nil, cmp.Or(trouble, cl.noDevice(class, all))
+		return nil, cmp.Or(listErr, cl.noDevice(class, all))
 	}
 	slices.SortStableFunc(fitting, func(a, b candidate) int { return cmp.Compare(a.unified, b.unified) })
 
@@ -53,13 +53,13 @@ func (cl api) candidates() ([]candidate, error) {
 		return nil, err
 	}
 	var all []candidate
-	var trouble error
+	var listErr error
 	for _, platform := range platforms[:min(int(platformCount), len(platforms))] {
 		var count uint32
 		err := cl.Call("clGetDeviceIDs", platform, typeAll, len(ids), &ids, &count)
 		if err != nil {
 			if !errors.Is(err, gpu.ErrNoDevice) {
-				trouble = err
+				listErr = err
 			}
 			continue
 		}
@@ -69,7 +69,7 @@ func (cl api) candidates() ([]candidate, error) {
 			all = append(all, candidate{platform, id, name, class, query[uint32](cl, id, deviceUnifiedMemory)})
 		}
 	}
-	return all, trouble
+	return all, listErr
 }
 
 // classOf distrusts a claim to be a GPU: Oclgrind claims every type at once,
