@@ -5,65 +5,66 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/file/space"
 )
 
 // An expansion is a block whose rows have been counted but not yet made.
 type expansion struct {
-	*block
+	*file.Block
 	space *space.Space
 	// extensions are the includes that add to rows of the product, and added
 	// those that are rows of their own.
 	extensions []extension
-	added      []row
+	added      []file.Row
 	// sample is nil unless only these rows of the product are wanted.
 	sample []space.Row
 }
 
 type extension struct {
 	pattern space.Pattern
-	extras  []*binding
+	extras  file.Bindings
 }
 
 // expand applies a block's excludes and includes. It returns nil if it cannot.
-func (r *reader) expand(b *block) *expansion {
-	sizes, values := make([]int, len(b.dimensions)), 0
-	for i, d := range b.dimensions {
+func expand(r *file.Report, b *file.Block) *expansion {
+	sizes, values := make([]int, len(b.Dimensions)), 0
+	for i, d := range b.Dimensions {
 		sizes[i], values = len(d), values+len(d)
 	}
-	if values*(len(b.excludes)+len(b.includes)) > maxComparisons {
-		r.fail(b.node, "this block's excludes and includes times its values are over the limit of %d; split it", maxComparisons)
+	if values*(len(b.Excludes)+len(b.Includes)) > maxComparisons {
+		r.Fail(b.Node, "this block's excludes and includes times its values are over the limit of %d; split it", maxComparisons)
 		return nil
 	}
 	var excluded []space.Pattern
-	for _, n := range b.excludes {
-		if pattern, ok := r.exclusion(b, n); ok {
+	for _, n := range b.Excludes {
+		if pattern, ok := exclusion(r, b, n); ok {
 			excluded = append(excluded, pattern)
 		}
 	}
 	product, err := space.New(sizes, excluded)
 	if err != nil {
-		r.fail(b.node, "%v; split this block into several", err)
+		r.Fail(b.Node, "%v; split this block into several", err)
 		return nil
 	}
-	e := &expansion{block: b, space: product}
-	for _, include := range b.includes {
+	e := &expansion{Block: b, space: product}
+	for _, include := range b.Includes {
 		e.include(include)
 	}
 	if e.count().Sign() == 0 {
-		r.fail(b.node.Get(excludeKey), "every cell of this block is excluded")
+		r.Fail(b.Node.Get("exclude"), "every cell of this block is excluded")
 	}
 	return e
 }
 
-// onlyIncludes tells a block that is a plain list of rows. Its product is empty,
+// onlyIncludes reports whether the block is a plain list of rows. Its product is empty,
 // while that of a file without a matrix is the one cell without axes.
-func (b *block) onlyIncludes() bool { return len(b.dimensions) == 0 && len(b.includes) > 0 }
+func (e *expansion) onlyIncludes() bool { return len(e.Dimensions) == 0 && len(e.Includes) > 0 }
 
-func (e *expansion) include(include row) {
-	x := extension{pattern: make(space.Pattern, len(e.dimensions))}
-	for _, b := range include.bindings {
-		if !e.narrow(x.pattern, term{b.key, []*binding{b}}) {
+func (e *expansion) include(include file.Row) {
+	x := extension{pattern: make(space.Pattern, len(e.Dimensions))}
+	for _, b := range include.Bindings {
+		if !narrow(e.Block, x.pattern, file.Term{Key: b.Key, AnyOf: file.Bindings{b}}) {
 			x.extras = append(x.extras, b)
 		}
 	}
@@ -83,18 +84,20 @@ func (e *expansion) count() *big.Int {
 	return count.Add(count, e.space.Count())
 }
 
-// thin keeps a pairwise sample, with a row for each include and each condition.
-func (e *expansion) thin(conditions [][]term) (err error) {
+// keepPairwise keeps a pairwise sample, with a row for each include and each condition.
+func (e *expansion) keepPairwise(entries []*file.Entry) (err error) {
 	var wanted []space.Pattern
 	for _, x := range e.extensions {
 		wanted = append(wanted, x.pattern)
 	}
-	for _, terms := range conditions {
-		pattern := make(space.Pattern, len(e.dimensions))
-		for _, t := range terms {
-			e.narrow(pattern, t)
+	for _, entry := range entries {
+		pattern := make(space.Pattern, len(e.Dimensions))
+		for _, t := range entry.When.Terms {
+			narrow(e.Block, pattern, t)
 		}
-		wanted = append(wanted, pattern)
+		if entry.When.Node != nil {
+			wanted = append(wanted, pattern)
+		}
 	}
 	e.sample, err = e.space.Pairwise(wanted)
 	return err
@@ -108,12 +111,12 @@ func (e *expansion) kept() *big.Int {
 	return big.NewInt(int64(len(e.sample) + len(e.added)))
 }
 
-func (e *expansion) rows() iter.Seq[row] {
+func (e *expansion) rows() iter.Seq[file.Row] {
 	product := e.space.Rows()
 	if e.sample != nil {
 		product = slices.Values(e.sample)
 	}
-	return func(yield func(row) bool) {
+	return func(yield func(file.Row) bool) {
 		for indices := range product {
 			if !e.onlyIncludes() && !yield(e.row(indices)) {
 				return
@@ -123,14 +126,14 @@ func (e *expansion) rows() iter.Seq[row] {
 	}
 }
 
-func (e *expansion) row(indices space.Row) row {
-	made := row{e.node, make([]*binding, 0, len(indices))}
+func (e *expansion) row(indices space.Row) file.Row {
+	made := file.Row{Node: e.Node, Bindings: make(file.Bindings, 0, len(indices))}
 	for axis, i := range indices {
-		made.bindings = append(made.bindings, e.dimensions[axis][i]...)
+		made.Bindings = append(made.Bindings, e.Dimensions[axis][i]...)
 	}
 	for _, x := range e.extensions {
 		if x.pattern.Matches(indices) {
-			made = made.with(x.extras)
+			made = made.With(x.extras)
 		}
 	}
 	return made

@@ -100,7 +100,7 @@ func TestExpansion(t *testing.T) {
 
 func TestAxesKeepTheWrittenOrder(t *testing.T) {
 	m := mustParse(t, `matrix: {b: [1, 2, 3], a: [x, y], c: "v${{ matrix.b }}", exclude: [{b: 1, a: x}, {b: 3}]}`, Options{})
-	checkEqual(t, "[{b [1 2] []} {a [x y] []} {c [v1 v2] []}]", fmt.Sprint(m.Axes))
+	checkEqual(t, "[{b [1 2] []} {a [x y] []} {c [v1 v2] [b]}]", fmt.Sprint(m.Axes))
 }
 
 // Users store these ids. Each was worked out apart from this code, as in

@@ -4,115 +4,50 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
-var (
-	expectKeys = []string{"when", "probe", "status", "reason"}
-
-	failures   = []results.Status{results.Fail, results.Crash, results.Timeout, results.OOM, results.Flaky}
-	expectable = texts(append(slices.Clone(failures), results.Unsupported, results.Pass))
-)
-
-func (r *reader) expectations(setup, probes []Probe) []Expectation {
-	if r.doc.sections["expect"] == nil {
-		return nil
-	}
-	var checks []string
-	if len(setup) > 0 {
-		checks = append(checks, results.SetupProbe)
-	}
-	for _, p := range probes {
-		checks = append(checks, p.Name)
-	}
+// expectations returns the known failures that cover one of the cell's checks.
+func expectations(s *file.Scope) []Expectation {
 	var all []Expectation
-	r.eachEntry("expect", func(n *source.Node) {
-		if !r.is(n, source.Map) {
-			return
+	for _, e := range s.Expect {
+		if !e.When.Holds(s) {
+			continue
 		}
-		keys := r.object(n, "an expect", expectKeys)
-		if keys["when"] == nil && keys["probe"] == nil {
-			r.fail(n, "this expect would excuse every failure; narrow it with probe or when")
+		var names []string
+		var seen file.Set[string]
+		for _, target := range e.Targets {
+			for _, check := range target.Checks {
+				if covers(s, e, check) && seen.Add(check.Name) {
+					names = append(names, check.Name)
+				}
+			}
 		}
-		observed, holds := r.when(keys["when"])
-		if !holds {
-			return
+		if names != nil {
+			reason, _ := e.Reason.Fill(s)
+			all = append(all, Expectation{
+				Probes: names, Statuses: slices.Clone(e.Statuses), Reason: strings.TrimSpace(reason), When: observed(e.When), Tests: file.All(s, e.Tests),
+			})
 		}
-		e := Expectation{Probes: r.covered(keys["probe"], checks), Statuses: r.statuses(keys["status"]), When: observed}
-		if e.Probes != nil || !r.hasCell {
-			reason, _ := r.text(keys["reason"], asIs)
-			e.Reason = strings.TrimSpace(reason)
-			all = append(all, e)
-		}
-		if e.Probes != nil && r.hasCell {
-			r.applied.add(n)
-		}
-	})
+	}
 	return all
 }
 
-// covered returns those of the cell's checks that the names or groups in n
-// stand for. With n left out, these are all but the two that gate the others.
-func (r *reader) covered(n *source.Node, checks []string) []string {
-	var covered []string
-	if n == nil {
-		for _, check := range checks {
-			if check != results.SetupProbe && check != results.InitProbe {
-				covered = append(covered, check)
-			}
-		}
-	} else if len(n.Entries()) == 0 {
-		r.fail(n, "probe is empty; name a probe or a group")
-	}
-	for _, entry := range n.Entries() {
-		name, ok := r.literal(entry)
-		before := len(covered)
-		for _, check := range checks {
-			if results.Covers(name, check) {
-				covered = append(covered, check)
-			}
-		}
-		switch found := len(covered) > before; {
-		case found && r.hasCell:
-			r.applied.add(entry)
-		case !found && ok && !r.hasCell:
-			r.fail(entry, "this expect matches nothing: the matrix runs no probe %q%s", name, spelling.Hint(name, checks))
-		}
-	}
-	return covered
-}
-
-func (r *reader) statuses(n *source.Node) []results.Status {
-	if n == nil {
-		return slices.Clone(failures)
-	}
-	var statuses []results.Status
-	for _, entry := range n.Entries() {
-		text, ok := r.literal(entry)
-		if status := results.Status(strings.ToLower(text)); status == results.Error || status == results.NotRun {
-			r.fail(entry, "%s cannot be expected, since it means that nothing was tested; for a cell that may not run, set optional: true", status)
-		} else if ok {
-			var err error
-			text, err = choose("status", text, expectable)
-			r.checked(entry, err)
-		}
-		statuses = append(statuses, results.Status(text))
-	}
-	if !slices.ContainsFunc(statuses, func(s results.Status) bool { return s != results.Pass }) {
-		r.fail(n, "status must name how the probe fails, such as fail or crash")
-	}
-	return statuses
+// covers reports whether the cell has a check that the expect names.
+func covers(s *file.Scope, e *file.Expect, check file.Covered) bool {
+	s.Steps++
+	return (e.Tests == nil || check.Entry.JUnit != nil) && runs(s, check.Entry)
 }
 
 // Expectation returns the known failure that covers a check, given what was
 // observed of its cell. Where several do, it joins their statuses and reasons.
+// An entry with Tests covers no check as a whole, and is left out.
 func (p Plan) Expectation(probe string, facts results.Facts) (Expectation, bool) {
 	joined := Expectation{Probes: []string{probe}}
 	var reasons []string
 	for _, e := range p.Expect {
-		if !slices.Contains(e.Probes, probe) || !e.When.Holds(facts) {
+		if e.Tests != nil || !slices.Contains(e.Probes, probe) || !e.When.Holds(facts) {
 			continue
 		}
 		for _, status := range e.Statuses {
@@ -129,4 +64,9 @@ func (p Plan) Expectation(probe string, facts results.Facts) (Expectation, bool)
 	}
 	joined.Reason = strings.Join(reasons, "; ")
 	return joined, true
+}
+
+// hits reports whether an expect applies to the cell through one of its targets.
+func hits(s *file.Scope, e *file.Expect, t file.Target) bool {
+	return e.When.Holds(s) && slices.ContainsFunc(t.Checks, func(check file.Covered) bool { return covers(s, e, check) })
 }

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file"
+	"github.com/gpumatrix/gpumatrix/probes"
 )
 
 func utf16LE(text string) string {
@@ -67,6 +70,8 @@ func numbered(n int, format string) string {
 	return text.String()
 }
 
+const allAxes = "${{ matrix.a0 }} ${{ matrix.a1 }} ${{ matrix.a2 }} ${{ matrix.a3 }} ${{ matrix.a4 }}"
+
 // oversized returns a file past each limit, by a word of the refusal.
 func oversized() map[string]string {
 	var tangle strings.Builder
@@ -87,6 +92,7 @@ func oversized() map[string]string {
 		"values of all cells":           product(3, 10) + "  long: " + strings.Repeat("x", 100_000),
 		"grows past":                    "matrix:\n  a0: xx\n" + numbered(40, "  a%[2]d: ${{ matrix.a%[1]d }}${{ matrix.a%[1]d }}\n"),
 		"includes times its values":     product(1, 3000) + "  exclude:\n" + numbered(2000, "    - {a0: [%d, %d]}\n"),
+		"limit of 30000000 steps":       product(5, 10) + "probes:\n" + numbered(20, "  - {name: p%d-%d, run: x, output: '"+allAxes+"'}\n"),
 		"tie too many axes":             product(40, 10) + "  exclude:\n" + tangle.String(),
 		"stacked higher than the limit": "images:\n" + numbered(40, "  r%d: {from: r%d}\n"),
 	}
@@ -143,10 +149,10 @@ func checkPlanCanTest(t *testing.T, p Plan) {
 	if len(p.Probes) == 0 || (p.Probes[0].Name == "init") == (p.Settings.Backend == BackendNone) {
 		t.Fatalf("backend %s has the probes %v", p.Settings.Backend, probeNames(p))
 	}
-	var names set[string]
+	var names file.Set[string]
 	for _, probe := range p.Probes {
 		own := probe.Script != "" || probe.Argv != nil || probe.ABI != nil
-		if !names.add(probe.Name) || own == (builtins[probe.Name] != nil) || probe.Timeout <= 0 || probe.Repeat < 1 {
+		if !names.Add(probe.Name) || !own && probes.Expand(probe.Name) == nil || probe.Timeout <= 0 || probe.Repeat < 1 {
 			t.Errorf("bad probe %+v", probe)
 		}
 	}
@@ -166,12 +172,11 @@ func BenchmarkRefuse(b *testing.B) {
 	}
 }
 
-// BenchmarkPlan uses every axis in a command, so that no two cells check alike.
+// BenchmarkPlan reads 100,000 cells with commands that differ in each of them.
 func BenchmarkPlan(b *testing.B) {
-	for _, axes := range []int{4, 5} {
-		text := product(axes, 10) + "  image: app:${{ matrix.a0 }}\nprobes:\n  - copy\n  - name: test\n    run: test" +
-			numbered(axes, " ${{ matrix.a%[1]d }}")
-		b.Run("cells=1"+strings.Repeat("0", axes), func(b *testing.B) {
+	for _, count := range []int{1, 200} {
+		text := product(5, 10) + "  image: app:${{ matrix.a0 }}\nprobes:\n" + numbered(count, "  - {name: p%d-%d, run: 'test "+allAxes+"'}\n")
+		b.Run(fmt.Sprint("probes=", count), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				mustParse(b, text, Options{})

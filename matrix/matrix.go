@@ -1,5 +1,6 @@
 // Package matrix turns a matrix.yaml into cells, and each cell into a plan of
-// what to run in it. It does no I/O beyond reading that file and a hosts file.
+// what to run in it. It reads only that file, a hosts file, and the variables
+// that the file names with ${{ env.NAME }}.
 //
 // Load checks the whole file against every cell and reports all that is wrong
 // at once, so a Matrix that loads gives a valid Plan for each of its cells.
@@ -7,11 +8,14 @@ package matrix
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/file/textfile"
 	"github.com/gpumatrix/gpumatrix/results"
@@ -38,7 +42,7 @@ type Matrix struct {
 	Sample   *results.Sample
 	Warnings []Problem
 
-	doc    *document
+	file   *file.File
 	unused Problems
 }
 
@@ -66,18 +70,43 @@ func Parse(data []byte, path string, options Options) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := newLoader(dir, options)
-	if options.HostsFile != "" {
-		if err := l.loadHostsFile(options.HostsFile); err != nil {
-			return nil, err
-		}
+	report := new(file.Report)
+	hosts, err := loadHosts(options.HostsFile, report)
+	if err != nil {
+		return nil, err
 	}
-	m := l.load(source.Parse(data, path, &l.errors))
-	if l.errors.Len() > 0 {
-		return nil, problems(&l.errors)
+	m := &Matrix{Path: path, Dir: dir, file: file.Decode(source.Parse(data, path, &report.Errors), dir, hosts, report)}
+	if m.file != nil && !report.Errors.Full() && m.makeCells(report, options.Pairwise) {
+		m.check(report)
 	}
-	m.Path = path
+	if report.Errors.Len() > 0 {
+		return nil, problems(&report.Errors)
+	}
+	m.Name, m.Secrets, m.Warnings = cmp.Or(m.file.Name, filepath.Base(dir)), m.file.Secrets, problems(&report.Warnings)
+	for _, h := range m.file.Hosts {
+		m.Hosts = append(m.Hosts, newHost(h))
+	}
 	return m, nil
+}
+
+// loadHosts reads a file of hosts, if the path is not empty.
+func loadHosts(path string, report *file.Report) ([]file.Host, error) {
+	if path == "" {
+		return nil, nil
+	}
+	data, err := readFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the hosts file: %w", err)
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	hosts := file.DecodeHosts(source.Parse(data, path, &report.Errors), dir, report)
+	if hosts == nil {
+		return nil, problems(&report.Errors)
+	}
+	return hosts, nil
 }
 
 // Default returns the matrix of a folder that has no file: one cell, with the
@@ -92,12 +121,12 @@ func Default(dir string, options Options) (*Matrix, error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	data, err := textfile.Read(file, source.MaxSize)
+	defer f.Close()
+	data, err := textfile.Read(f, source.MaxSize)
 	if errors.Is(err, textfile.ErrTooLarge) {
 		return nil, fmt.Errorf("%s is larger than the limit of %d KiB", path, source.MaxSize>>10)
 	}
@@ -116,12 +145,21 @@ func (m *Matrix) Runnable() error {
 // Plan returns all that a cell asks for. The cell must be one of Cells, or come
 // from Vary. Like Cell.Axes, the result shares only map values with the matrix.
 func (m *Matrix) Plan(cell Cell) Plan {
-	r := m.doc.cellReader(new(findings), cell.row)
-	p := Plan{ID: cell.ID, Axes: cell.Axes(), Settings: r.settings(), Recipe: r.image(), Mounts: r.mounts()}
-	p.Setup, p.Probes, p.Expect = r.checks()
-	for i := range p.Probes {
-		probe := &p.Probes[i]
-		probe.Timeout, probe.Repeat = cmp.Or(probe.Timeout, p.Settings.Timeout), cmp.Or(probe.Repeat, p.Settings.Repeat)
-	}
+	s := m.scope(cell)
+	p := Plan{ID: cell.ID, Axes: cell.Axes(), Settings: settings(s), Recipe: imageRecipe(s), Expect: expectations(s), Caller: maps.Clone(s.Caller)}
+	p.Mounts, p.Cache = folders(s)
+	p.Setup, p.Probes = setupSteps(s), cellProbes(s, p.Settings)
 	return p
+}
+
+// scope returns the file as a cell that has been checked sees it.
+func (m *Matrix) scope(cell Cell) *file.Scope { return m.file.Scope(new(file.Report), cell.row) }
+
+// Schema returns a JSON Schema (draft 7, which editors know best) for
+// matrix.yaml. It accepts every file that Load does, and refuses unknown keys
+// and wrong shapes.
+func Schema() json.RawMessage {
+	// Maps, lists and text always encode.
+	encoded, _ := json.Marshal(file.Schema())
+	return encoded
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -30,7 +31,7 @@ type Plan struct {
 }
 
 // HostImage is the image name that stands for the machine itself.
-const HostImage = "host"
+const HostImage = setting.HostImage
 
 // Backend is the GPU interface that a cell tests.
 type Backend string
@@ -79,27 +80,28 @@ const (
 // Settings are a cell's settings. Image, Backend, Device, Passthrough, Timeout
 // and Repeat hold their defaults if not written; the others are then zero.
 type Settings struct {
-	Image   string
-	Backend Backend
-	Device  Device
-	Toolkit string
+	Image   string  `setting:"image"`
+	Backend Backend `setting:"backend"`
+	Device  Device  `setting:"device"`
+	Toolkit string  `setting:"toolkit"`
 
 	// Driver, Platform, GPU and Host say what the host must be.
-	Driver   string
-	Platform Platform
-	GPU      string
-	Host     string
+	Driver   string   `setting:"driver"`
+	Platform Platform `setting:"platform"`
+	GPU      string   `setting:"gpu"`
+	Host     string   `setting:"host"`
 
-	Passthrough Passthrough
+	Passthrough Passthrough `setting:"passthrough"`
 	Env         Env
 	// Memory and Shm are in bytes.
-	Memory, Shm int64
-	User        string
-	Workdir     string
-	Network     string
-	Timeout     time.Duration
-	Repeat      int
-	Optional    bool
+	Memory   int64         `setting:"memory"`
+	Shm      int64         `setting:"shm"`
+	User     string        `setting:"user"`
+	Workdir  string        `setting:"workdir"`
+	Network  string        `setting:"network"`
+	Timeout  time.Duration `setting:"timeout"`
+	Repeat   int           `setting:"repeat"`
+	Optional bool          `setting:"optional"`
 }
 
 // Env maps variables to values. A nil value removes the variable, even if the

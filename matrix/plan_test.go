@@ -36,6 +36,7 @@ func probeNames(p Plan) []string {
 func TestEveryKeyReachesThePlan(t *testing.T) {
 	m := mustLoad(t, "everything.yaml")
 	in := func(path string) string { return filepath.Join(m.Dir, path) }
+	base := &Recipe{Name: "base", Bootstrap: "trixie", Apt: []string{"gcc"}}
 	checkEqual(t, Plan{
 		ID: m.Cells[0].ID, Axes: m.Cells[0].Axes(),
 		Settings: Settings{
@@ -46,11 +47,12 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 			Timeout: 2 * time.Minute, Repeat: 2,
 		},
 		Recipe: &Recipe{
-			Name: "app", Parent: &Recipe{Name: "base", Bootstrap: "trixie", Apt: []string{"gcc"}},
-			Conda: []string{"pip"}, Copy: []FileCopy{{Source: in("lib"), Target: "/opt/lib/"}},
+			Name: "app", Parent: base, Pip: []string{"/dist/*.whl"},
+			Conda: []string{"pip"}, Copy: []FileCopy{{Source: in("lib"), Target: "/opt/lib/"}, {"/a", "/b", base}},
 			Run: []string{"ldconfig /opt/plain"}, Env: map[string]string{"PATH": "/opt/bin:${PATH}"},
 		},
 		Mounts: []Mount{{in("données de test"), "/data", ReadOnly}, {"/var/tmp/out", "/out", ReadWrite}},
+		Cache:  []string{"/ccache"},
 		Setup: []Probe{
 			{Name: "setup", Script: "make", Timeout: 30 * time.Minute, Repeat: 1},
 			{Name: "setup", Argv: []string{"gcc", "--version"}, Env: Env{"A": new("step")}, Timeout: time.Hour, Repeat: 1},
@@ -61,13 +63,14 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 			{
 				Name: "bench", Argv: []string{"./bench", "/work dir"}, Output: regexp.MustCompile(`(?m)^ok 2025\.1$`),
 				Env: Env{"A": nil, "E": new("own")}, Timeout: 5 * time.Second, Repeat: 2, When: Observed{"arch": {"gfx10*", "sm_89"}},
+				JUnit: []string{"out/*.xml"}, MaxSkipped: "10%", UsesDevice: true, Artifacts: []string{"/tmp/plain.png", "core*"},
 			},
 			{Name: "abi/params", ABI: &ABI{"ns::Params<int>", [2]string{"a.so", "b.so"}}, Timeout: 2 * time.Minute, Repeat: 2},
 		},
 		Expect: []Expectation{{
 			Probes: []string{"kernel/launch", "bench"}, Statuses: []results.Status{results.Fail, results.Pass},
 			Reason: "slow on debian", When: Observed{"driver": {"<550"}},
-		}},
+		}, {Probes: []string{"bench"}, Statuses: []results.Status{results.Fail}, Tests: []string{"*fp64*"}}},
 	}, m.Plan(m.Cells[0]), samePattern)
 	checkEqual(t, []Host{
 		{Name: "remote", Engine: Docker, Address: "tcp://gpu:2376", TLS: in("certs")},
@@ -84,7 +87,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkEqual(t, &Dockerfile{Path: in("ci/Dockerfile"), Context: m.Dir, Args: map[string]string{"CC": "gcc"}}, m.Plan(built).Recipe.Dockerfile)
+	checkEqual(t, &Dockerfile{in("ci/Dockerfile"), m.Dir, map[string]string{"CC": "gcc"}, "wheel", []string{"ci/app:main"}}, m.Plan(built).Recipe.Dockerfile)
 }
 
 func TestWhenDecidesWhatACellGets(t *testing.T) {

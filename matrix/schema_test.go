@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
 )
 
 func asJSON(t *testing.T, v any) any {
@@ -60,7 +63,7 @@ func TestSchemaAcceptsWhatTheParserDoes(t *testing.T) {
 func TestSchemaRefusesWrongShapes(t *testing.T) {
 	validate := validator(t)
 	for _, text := range []string{
-		"version: 2", "backend: cdua", "backend: [cuda]", "matrix: {platform: [windows]}", "matrix: {a: []}", "matrix: {a b: 1}",
+		"version: 3", "backend: cdua", "backend: [cuda]", "matrix: {platform: [windows]}", "matrix: {a: []}", "matrix: {a b: 1}",
 		"probes: []", "probes: [cpy]", "probes: [{run: x}]", "setup: [{timeout: 1m}]", "expect: [{probe: copy, status: error}]",
 		"images: {a: {apt: [gcc]}}", "images: {a: {from: b, bootstrap: c}}", "hosts: {a: {engine: slurm}}", "env: {1A: x}",
 	} {
@@ -107,14 +110,66 @@ func TestSchemaFollowsTheParserThroughChanges(t *testing.T) {
 	walk(root.Content[0])
 }
 
+// keysIn lists every key that a schema describes.
+func keysIn(schema any) (keys []string) {
+	object, _ := schema.(map[string]any)
+	members, _ := schema.([]any)
+	if properties, ok := object["properties"].(map[string]any); ok {
+		keys = slices.Collect(maps.Keys(properties))
+	}
+	for _, member := range slices.AppendSeq(members, maps.Values(object)) {
+		keys = append(keys, keysIn(member)...)
+	}
+	return keys
+}
+
+// Run with -update to rewrite the table in the manual.
+func TestManualHasTheTableOfSettings(t *testing.T) {
+	const path, head = "../docs/matrix.md", "| Setting | Meaning | Default |\n|---|---|---|\n"
+	table := head
+	for _, s := range setting.All {
+		name, help, usual := "`"+s.Name+"`", s.Help, ""
+		if s.Since > 0 {
+			name += fmt.Sprintf(" (version %d)", s.Since)
+		}
+		if s.Choices != nil && !slices.Equal(s.Choices, setting.Booleans) {
+			help = "`" + strings.Join(s.Choices, "`, `") + "`: " + help
+		}
+		if s.Default != "" {
+			usual = " `" + s.Default + "`"
+		}
+		table += fmt.Sprintf("| %s | %s |%s |\n", name, help, usual)
+	}
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	written := regexp.MustCompile(regexp.QuoteMeta(head) + `(\|.*\n)*`).Find(page)
+	if !*update {
+		checkEqual(t, table, string(written))
+	} else if err := os.WriteFile(path, bytes.Replace(page, written, []byte(table), 1), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEachSettingHasItsField(t *testing.T) {
+	var tagged []string
+	for field := range reflect.TypeFor[Settings]().Fields() {
+		if name := field.Tag.Get("setting"); name != "" {
+			tagged = append(tagged, name)
+		}
+	}
+	checkEqual(t, slices.Sorted(slices.Values(setting.All.Names())), slices.Sorted(slices.Values(tagged)))
+}
+
 func TestReferenceIsTrue(t *testing.T) {
 	page, err := os.ReadFile("../docs/matrix.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	sample := string(samples(t, "ok")["testdata/ok/everything.yaml"])
-	for _, key := range slices.Concat(sectionKeys, settingNames(), stepKeys, probeKeys, abiKeys, expectKeys, recipeKeys, hostKeys) {
-		if !bytes.Contains(page, []byte("`"+key+"`")) || !strings.Contains(sample, key+":") {
+	for _, key := range keysIn(asJSON(t, Schema())) {
+		if !regexp.MustCompile("`"+key+"[`.]").Match(page) || !strings.Contains(sample, key+":") {
 			t.Errorf("%s is missing from docs/matrix.md or from everything.yaml", key)
 		}
 	}

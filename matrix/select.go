@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -89,13 +89,13 @@ func (m *Matrix) filter(entry string) (axis string, matches func(Cell) bool, err
 		}
 		return "", func(cell Cell) bool { return cell.ID == found.ID }, nil
 	}
-	name, _ := splitPath(axis)
-	if s := findSetting(name); s != nil {
-		want, _ = s.check(want)
-	} else if !slices.Contains(m.doc.axes, name) && find(m.doc.settings, name) == nil {
-		return "", nil, fmt.Errorf("there is no axis %q%s", name, spelling.Hint(name, m.doc.axes))
+	name, _ := file.SplitPath(axis)
+	if s := m.file.Known.Find(name); s != nil {
+		want, _ = s.Check(want)
+	} else if !m.file.Has(name) {
+		return "", nil, m.file.NoAxis(name)
 	}
-	value := func(cell Cell) results.Value { return m.doc.cellReader(new(findings), cell.row).inForce(axis) }
+	value := func(cell Cell) results.Value { return m.scope(cell).InForce(axis) }
 	matches = func(cell Cell) bool {
 		v := value(cell)
 		return v.String() == want || v.Null && want == "null" || v.Equal(results.Value{Text: want})

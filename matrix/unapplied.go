@@ -3,87 +3,92 @@ package matrix
 import (
 	"slices"
 
-	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
-// checkApplied finds the steps, probes and known failures that no cell has.
-func (l *loader) checkApplied(m *Matrix, blocks []*block) {
-	complain, where := l.fail, "no cell"
-	if m.Sample != nil {
+// checkApplied finds the steps, probes and known failures that no cell has. It
+// reports whether it could finish within the checker's limit.
+func checkApplied(c *checker, sampled bool) bool {
+	complain, where := c.Fail, "no cell"
+	if sampled {
 		// The cell may be among those left out.
-		complain, where = l.warn, "no cell of the sample"
+		complain, where = c.Warn, "no cell of the sample"
 	}
-	indirect := l.indirectAxes(blocks)
-	isIndirect := func(t term) bool { name, _ := splitPath(t.key.Text); return indirect[name] }
-	for _, section := range []struct{ key, fault string }{
-		{"setup", "this step never runs"}, {"probes", "this probe never runs"}, {"expect", "this expect matches nothing"},
-	} {
-		for _, entry := range l.doc.sections[section.key].Entries() {
-			when, names := entry.Get("when"), entry.Get("probe")
-			unmet := when != nil && !l.applied[when]
+	indirect := indirectAxes(c.File)
+	isIndirect := func(t file.Term) bool { name, _ := file.SplitPath(t.Key.Text); return indirect[name] }
+	met := func(e *file.Entry, fault string) bool {
+		switch {
+		case e.Broken || e.Node == nil:
+		case c.anyCell(e.When.Holds):
+			return true
+		case slices.ContainsFunc(e.When.Terms, isIndirect):
+			complain(e.When.Node, "%s: %s meets its when%s", fault, where, explainUnmet(c, e.When))
+		default:
+			c.Fail(e.When.Node, "%s: no cell meets its when%s", fault, explainUnmet(c, e.When))
+		}
+		return false
+	}
+	for _, p := range c.Setup {
+		met(&p.Entry, "this step never runs")
+	}
+	for _, p := range c.Probes {
+		if met(&p.Entry, "this probe never runs") && !p.Own && !c.anyCell(func(s *file.Scope) bool { return runs(s, p) }) {
+			complain(p.Node, "this probe never runs: it is built in, and its cells have backend none")
+		}
+	}
+	for _, e := range c.Expect {
+		if !met(&e.Entry, "this expect matches nothing") {
+			continue
+		}
+		for _, t := range e.Targets {
 			switch {
-			case l.broken[entry]:
-			case unmet && !slices.ContainsFunc(l.terms(when), isIndirect):
-				l.fail(when, "%s: no cell meets its when%s", section.fault, l.explainUnmet(when, m))
-			case unmet:
-				complain(when, "%s: %s meets its when%s", section.fault, where, l.explainUnmet(when, m))
-			case section.key == "probes" && !l.applied[entry]:
-				complain(entry, "%s: it is built in, and its cells have backend none", section.fault)
-			case section.key == "expect" && names == nil && !l.applied[entry]:
-				complain(entry, "%s: its cells run only init, which it covers only by name", section.fault)
-			case section.key == "expect":
-				for _, name := range names.Entries() {
-					if !l.applied[name] {
-						complain(name, "%s: %s that it covers runs %s", section.fault, where, name.Text)
-					}
-				}
+			case c.anyCell(func(s *file.Scope) bool { return hits(s, e, t) }):
+			case t.Node == nil:
+				complain(e.Node, "this expect matches nothing: its cells run only init, which it covers only by name")
+			default:
+				complain(t.Node, "this expect matches nothing: %s that it covers runs %s", where, t.Node.Text)
 			}
 		}
 	}
+	return c.Steps <= maxSteps
 }
 
 // indirectAxes returns the names whose values can come from a template, an
 // include or a default that a null stands for. For a condition on any others,
 // a sample has a cell if the whole matrix has.
-func (l *loader) indirectAxes(blocks []*block) (names set[string]) {
-	written := slices.Clone(l.doc.settings)
-	for _, b := range blocks {
-		written = append(written, b.bindings()...)
-		for _, include := range b.includes {
-			for _, value := range include.bindings {
-				if b.dimensionOf(value.name) < 0 {
-					names.add(value.name)
+func indirectAxes(f *file.File) (names file.Set[string]) {
+	for _, b := range f.Blocks {
+		for _, include := range b.Includes {
+			for _, value := range include.Bindings {
+				if b.DimensionOf(value.Name) < 0 {
+					names.Add(value.Name)
 				}
 			}
 		}
 	}
-	for _, value := range written {
-		if s := findSetting(value.name); value.templated || value.value.Null && s != nil && s.fallback != "" {
-			names.add(value.name)
+	for _, b := range slices.Concat(f.Settings, f.Written) {
+		if s := f.Known.Find(b.Name); b.Templated() || b.Value.Null && s != nil && s.Default != "" {
+			names.Add(b.Name)
 		}
 	}
 	return names
 }
 
 // explainUnmet names a key of a condition that no cell meets even by itself.
-func (l *loader) explainUnmet(when *source.Node, m *Matrix) string {
-	for _, t := range l.terms(when) {
-		name, _ := splitPath(t.key.Text)
-		if name == factsKey || t.anyOf == nil {
+func explainUnmet(c *checker, when file.Condition) string {
+	for _, t := range when.Terms {
+		var values []results.Value
+		if t.AnyOf == nil || c.anyCell(func(s *file.Scope) bool {
+			values = append(values, s.InForce(t.Key.Text))
+			return t.Accepts(values[len(values)-1])
+		}) {
 			continue
 		}
-		var values []results.Value
-		for _, cell := range m.Cells {
-			values = append(values, l.doc.cellReader(l.findings, cell.row).inForce(t.key.Text))
+		if name, _ := file.SplitPath(t.Key.Text); !slices.Contains(c.Axes, name) && slices.Contains(results.FactNames(), name) {
+			return "; " + name + " is not an axis, so for what a run observes write facts." + name
 		}
-		switch {
-		case slices.ContainsFunc(values, t.accepts):
-		case !slices.Contains(l.doc.axes, name) && slices.Contains(results.FactNames(), name):
-			return "; " + name + " is not an axis, so for what a run observes write " + factsPrefix + name
-		default:
-			return ", as " + t.key.Text + " is never " + t.anyOf[0].value.String() + listValues(values)
-		}
+		return ", as " + t.Key.Text + " is never " + t.AnyOf[0].Value.String() + listValues(values)
 	}
 	return ""
 }

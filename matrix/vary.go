@@ -1,12 +1,13 @@
 package matrix
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/file/source"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/file/spelling"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -15,31 +16,36 @@ import (
 // follow them. The new cell is checked like any other, but excludes and
 // includes are not applied again.
 func (m *Matrix) Vary(cell Cell, changes results.Axes) (Cell, error) {
-	if cell.row.node == nil || cell.row.node.File != m.doc.root.File {
+	if cell.row.Node == nil || cell.row.Node.File != m.file.Root.File {
 		return Cell{}, fmt.Errorf("the matrix has no cell %s", cell.ID)
 	}
-	f, from := new(findings), cell.row.unfilled()
-	r := m.doc.cellReader(f, from)
+	row := file.Row{Node: cell.row.Node}
+	for _, b := range cell.row.Bindings {
+		row.Bindings = append(row.Bindings, cmp.Or(b.Unfilled, b))
+	}
+	s := m.scope(cell)
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		if !slices.Contains(m.doc.axes, name) && findSetting(name) == nil && !isEnvName(name) {
-			return Cell{}, fmt.Errorf("there is no axis %q%s", name, spelling.Hint(name, m.doc.axes))
+		if !s.Has(name) && !file.IsEnv(name) {
+			return Cell{}, s.NoAxis(name)
 		}
-		// Complaints point at the axis, the nearest that the file has to this value.
-		key := &source.Node{Position: from.node.Position, Kind: source.Text, Text: name}
-		if b := r.origin(name); b != nil {
-			key.Position = b.key.Position
+		// Errors point at the axis, the nearest that the file has to this value.
+		key := &source.Node{Position: row.Node.Position, Kind: source.Text, Text: name}
+		if b := s.Origin(name); b != nil {
+			key.Position = b.Key.Position
 		}
-		if isEnvName(name) {
-			r.checkVariableName(key)
+		if file.IsEnv(name) {
+			s.CheckVariableName(s.Report, key)
 		}
-		from = from.with([]*binding{{name: name, key: key, node: key, value: r.checkValue(name, key, changes[name])}})
+		row = row.With(file.Bindings{{Name: name, Key: key, Node: key, Value: s.CheckValue(s.Report, name, key, changes[name])}})
 	}
-	from = m.doc.fill(f, from)
-	for _, p := range m.doc.parts() {
-		p.check(m.doc, f, from)
+	s.Enter(row)
+	row = s.Filled()
+	s.Enter(row)
+	for _, check := range cellChecks(m.file) {
+		check(s)
 	}
-	if f.errors.Len() > 0 {
-		return Cell{}, problems(&f.errors)
+	if s.Errors.Len() > 0 {
+		return Cell{}, problems(&s.Errors)
 	}
-	return Cell{cellID(from.encode(nil)), from}, nil
+	return Cell{cellID(row.Encode(nil)), row}, nil
 }

@@ -1,2 +1,2 @@
-version: 2
+version: 3
 teleport: true

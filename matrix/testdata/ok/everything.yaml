@@ -1,5 +1,5 @@
 # Every key at least once.
-version: 1
+version: 2
 name: café
 vars: [flavour]
 secrets: [HF_TOKEN]
@@ -36,6 +36,7 @@ matrix:
 mounts:
   - données de test:/data
   - /var/tmp/out:/out/:rw
+cache: [/ccache/]
 setup:
   - make
   - run: ["${{ matrix.cc }}", --version]
@@ -52,6 +53,10 @@ probes:
     env: {A: null}
     env.E: own
     timeout: 5s
+    junit: out/*.xml
+    max_skipped: 10%
+    uses_device: true
+    artifacts: ["/tmp/${{ matrix.flavour }}.png", core*]
   - name: abi/params
     abi: {struct: "ns::Params<int>", between: [a.so, b.so]}
   - {name: init, timeout: 7s}
@@ -60,17 +65,21 @@ expect:
     when: {facts: {driver: "<550"}}
     status: [fail, pass]
     reason: slow on ${{ matrix.os.name }}
+  - {test: "*fp64*", status: fail}
 images:
   base: {bootstrap: "${{ matrix.os.release }}", apt: "${{ matrix.cc }}"}
   app:
     from: base
     conda: [pip]
-    copy: ["lib:/opt/lib/"]
+    pip: [/dist/*.whl]
+    copy: ["lib:/opt/lib/", {from: base, source: /a, target: /b}]
     run: ["ldconfig /opt/${{ matrix.flavour }}"]
     env: {PATH: "/opt/bin:${PATH}"}
   built:
     dockerfile: ci/Dockerfile
     context: .
+    target: wheel
+    cache_from: ci/app:main
     args: {CC: "${{ matrix.cc }}"}
 hosts:
   remote: {address: "tcp://gpu:2376", tls: certs}

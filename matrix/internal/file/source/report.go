@@ -36,9 +36,9 @@ func (r *Report) Add(at Position, format string, args ...any) {
 	}
 }
 
-// Say records a problem that is a kind of its own.
+// Say records a message once, wherever else it applies.
 func (r *Report) Say(at Position, message string) {
-	if r.isNew(problemKey{at, message}) {
+	if r.isNew(problemKey{kind: message}) {
 		r.record(at, message)
 	}
 }

@@ -1,0 +1,72 @@
+package matrix
+
+import (
+	"testing"
+
+	"github.com/gpumatrix/gpumatrix/results"
+)
+
+func refusal(text string) error {
+	_, err := Parse([]byte(text), "matrix.yaml", Options{})
+	return err
+}
+
+func TestVersion1KeepsTheNamesOfLaterProbes(t *testing.T) {
+	const text = "backend: none\nprobes: [{name: audit, run: a}, {name: framework/torch, run: b}]"
+	m := mustParse(t, text, Options{})
+	p := m.Plan(m.Cells[0])
+	checkEqual(t, []string{"audit", "a", "framework/torch", "b"}, []string{p.Probes[0].Name, p.Probes[0].Script, p.Probes[1].Name, p.Probes[1].Script})
+	checkError(t, refusal("version: 2\n"+text), `the name "audit" is taken`)
+}
+
+func TestTheCallersVariables(t *testing.T) {
+	t.Setenv("COMMIT", "abc123")
+	t.Setenv("EMPTY", "")
+	t.Setenv("ODD", "$(reboot) ${{ matrix.n }} [")
+	m := mustParse(t, `
+image: ci/app:${{ env.COMMIT }}
+env.NOTE: ${{ env.ODD }}
+matrix: {n: ["${{ env.EMPTY || '1' }}", "${{ env.NOT_SET_ANYWHERE || '2' }}", 3], exclude: {n: 1}}
+probes:
+  - {name: script, run: "test ${{ env.COMMIT }}-${{ matrix.n }}", output: "${{ env.ODD }}"}
+  - {name: list, run: [test, "${{ env.ODD }}"]}`, Options{})
+	checkEqual(t, []string{"{n: 2}", "{n: 3}"}, labels(m.Cells))
+	p, odd := m.Plan(m.Cells[0]), "$(reboot) ${{ matrix.n }} ["
+	checkEqual(t, []string{"ci/app:abc123", "test abc123-2", odd, odd}, []string{p.Settings.Image, p.Probes[1].Script, p.Probes[2].Argv[1], *p.Settings.Env["NOTE"]})
+	checkEqual(t, true, p.Probes[1].Output.MatchString(odd))
+	checkEqual(t, map[string]string{"COMMIT": "abc123", "ODD": odd}, p.Caller)
+	checkEqual(t, results.Value{Text: "abc123"}, p.SettingValues()["caller.COMMIT"])
+
+	for text, want := range map[string]string{
+		"image: a:${{ env.NOT_SET_ANYWHERE }}":              "1:10: the variable NOT_SET_ANYWHERE is not set",
+		"setup: echo ${{ env.ODD }}":                        "'$' is not safe in a shell command",
+		"images: {a: {from: b, run: '${{ env.ODD }}'}}":     "'$' is not safe in a shell command",
+		"setup: ${{ env.EMPTY }}":                           "the command is empty",
+		"timeout: ${{ env.COMMIT }}":                        `"abc123" is not a time`,
+		"env.A: ${{ env.COMMIT }}\nsecrets: [COMMIT]":       "COMMIT is a secret",
+		"probes: {name: gc, when: {gpu: '${{ env.ODD }}'}}": "cannot hold a template",
+	} {
+		checkError(t, refusal(text), want)
+	}
+}
+
+func TestAnExpectedTestDoesNotCoverItsCheck(t *testing.T) {
+	m := mustParse(t, "probes: {name: suite, run: x, junit: a.xml}\nexpect: {probe: suite, test: '*fp64*'}", Options{})
+	p := m.Plan(m.Cells[0])
+	_, covered := p.Expectation("suite", results.Facts{})
+	checkEqual(t, false, covered)
+	checkEqual(t, []string{"*fp64*"}, p.Expect[0].Tests)
+}
+
+// Each fault is in a single cell, which no axis alone picks out.
+func TestChecksReachEveryCombination(t *testing.T) {
+	for body, want := range map[string]string{
+		`probes: [{name: a, run: "x ${{ matrix.none }}", when: {a0: 3, a1: 2, a2: 1}}, gc]`:          `there is no axis "none"`,
+		`probes: [{name: a, run: x, when: {a0: 3, a1: 2}}, {name: a, run: y, when: {a2: 1}}, gc]`:    "twice in the cell {a0: 3, a1: 2, a2: 1}",
+		`mounts: ["a:/${{ matrix.a0 }}${{ matrix.a1 }}${{ matrix.a2 }}", "b:/321"]`:                  "/321 is mounted twice",
+		`probes: {name: a, abi: {struct: S, between: ["${{ matrix.a0 }}${{ matrix.a2 }}", "32"]}}`:   "compared with itself",
+		"env.N: ${{ matrix.a1 }}${{ matrix.a2 }}\nprobes: {name: gc, repeat: '${{ matrix.env.N }}'}": `not "00"`,
+	} {
+		checkError(t, refusal(product(3, 4)+body), want)
+	}
+}
