@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gpumatrix/gpumatrix/probes/internal/installed"
 	"github.com/gpumatrix/gpumatrix/probes/internal/secret"
+	"github.com/gpumatrix/gpumatrix/probes/internal/usage"
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 )
 
@@ -24,6 +26,12 @@ type cell struct {
 	secrets secret.Values
 	// oomFile is the cgroup's file with the oom_kill counter, if there is one.
 	oomFile string
+	// exported holds the variables that steps wrote to the file GPUMATRIX_ENV.
+	exported map[string]*string
+	// watcher is made for the first step that is watched.
+	watcher *usage.Watcher
+	// libraries holds the GPU libraries that the built-in probes loaded.
+	libraries []string
 }
 
 func newCell(scratch string) (*cell, error) {
@@ -35,8 +43,9 @@ func newCell(scratch string) (*cell, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the scratch folder is not writable: %w", err)
 	}
-	c := &cell{dir: dir, agent: agent, env: currentEnvironment(), oomFile: findOOMFile()}
+	c := &cell{dir: dir, agent: agent, env: currentEnvironment(), oomFile: findOOMFile(), exported: map[string]*string{}}
 	c.env[wire.KeepDirEnv] = c.keepDir()
+	c.env[exportEnv] = c.exportFile()
 	return c, errors.Join(os.Mkdir(c.keepDir(), 0o700), c.env.provideFolders(dir))
 }
 
@@ -48,7 +57,7 @@ func (c *cell) answer(request wire.Request, host link) (wire.Reply, error) {
 		c.written, c.secrets = request.Hello.Env, request.Hello.Secrets
 		return wire.Reply{Facts: systemFacts()}, c.restoreKept(request.Hello.Kept)
 	case request.Step != nil:
-		outcome, err := c.run(*request.Step, host.gone)
+		outcome, err := c.run(*request.Step, host)
 		if err != nil {
 			outcome = wire.Outcome{NotStarted: err.Error()}
 		}
@@ -58,6 +67,12 @@ func (c *cell) answer(request wire.Request, host link) (wire.Reply, error) {
 	case request.Survey != nil:
 		files, err := survey(request.Survey)
 		return wire.Reply{Files: files}, err
+	case request.Artifacts != nil:
+		leftOut, err := sendArtifacts(request.Artifacts, c.secrets, host.out)
+		return wire.Reply{LeftOut: leftOut}, err
+	case request.Packages:
+		env := c.env.forStep(c.dir, c.written, c.exported)
+		return wire.Reply{Packages: installed.List(func(name string) string { return env[name] })}, nil
 	case request.Kept:
 		kept, err := c.kept()
 		return wire.Reply{Kept: kept}, err
@@ -68,7 +83,7 @@ func (c *cell) answer(request wire.Request, host link) (wire.Reply, error) {
 	}
 }
 
-// maxKept leaves room in a frame for the growth that encoding brings.
+// maxKept bounds what the host holds in memory for each image.
 const maxKept = 8 << 20
 
 func (c *cell) keepDir() string { return filepath.Join(c.dir, "keep") }

@@ -3,59 +3,126 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"syscall"
 
+	"github.com/gpumatrix/gpumatrix/probes/internal/suite"
+	"github.com/gpumatrix/gpumatrix/probes/internal/usage"
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 )
 
 // run runs one step to its end. An error means that no process started.
-func (c *cell) run(step wire.Step, hostGone <-chan struct{}) (wire.Outcome, error) {
+func (c *cell) run(step wire.Step, host link) (wire.Outcome, error) {
 	cache, err := os.MkdirTemp(c.dir, "cache")
 	if err != nil {
 		return wire.Outcome{}, err
 	}
 	defer os.RemoveAll(cache)
-	env := c.env.forStep(cache, c.written, step.Env)
+	env := c.env.forStep(cache, c.written, c.exported, step.Env)
 	cmd, err := c.command(step, env)
 	if err != nil {
 		return wire.Outcome{}, err
 	}
+	if cmd.ours {
+		outcome, _, err := c.execute(step, cmd, env, host)
+		c.libraries = append(c.libraries, outcome.Notes.Libraries...)
+		return outcome, err
+	}
 
-	var output cappedOutput
+	if err := os.WriteFile(c.exportFile(), nil, 0o600); err != nil {
+		return wire.Outcome{}, err
+	}
+	earlierReports := noteReports(step.JUnit)
+	outcome, output, err := c.execute(step, cmd, env, host)
+	if err != nil {
+		return wire.Outcome{}, err
+	}
+	if outcome.ExitCode != nil {
+		outcome.NotStarted = c.secrets.Mask(missingProgram(step.Script, *outcome.ExitCode, output, env))
+	}
+	if len(step.JUnit) > 0 {
+		outcome.Cases, err = readReports(step.JUnit, earlierReports, c.secrets)
+	} else {
+		outcome.NothingRan = c.secrets.Mask(suite.NothingRan(output))
+	}
+	if err := errors.Join(err, c.readExports(env)); err != nil {
+		outcome.Unusable = c.secrets.Mask(err.Error())
+	}
+	return outcome, nil
+}
+
+// execute runs a process. Beside the outcome it returns the output unmasked,
+// since a short secret could hide the numbers that the agent looks for.
+func (c *cell) execute(step wire.Step, cmd command, env environment, host link) (outcome wire.Outcome, unmasked string, err error) {
 	var pattern *regexp.Regexp
 	if step.Match != "" {
 		if pattern, err = regexp.Compile(step.Match); err != nil {
-			return wire.Outcome{}, err
+			return outcome, "", err
 		}
+	}
+	var output cappedOutput
+	live := io.Discard
+	if step.Live {
+		sender := startLiveOutput(screen{host.out})
+		masker := c.secrets.NewWriter(sender)
+		defer sender.stop()
+		defer masker.Close()
+		live = masker
 	}
 	var matched bool
 	var notes wire.Note
 	var pipes pipeSet
 	defer pipes.close()
-	printed := pipes.add(func(r io.Reader) { matched = output.fill(r, pattern) })
+	printed := pipes.add(func(r io.Reader) { matched = output.fill(io.TeeReader(r, live), pattern) })
 	files := []uintptr{pipes.empty(), printed, printed}
+	grace := graceLimit
 	if cmd.ours {
 		files = append(files, pipes.add(func(r io.Reader) { notes = foldNotes(r) }))
+		grace = 0 // A built-in probe has no report to write.
 	}
 	if pipes.err != nil {
-		return wire.Outcome{}, pipes.err
+		return outcome, "", pipes.err
 	}
 
 	oomBefore := readOOMKills(c.oomFile)
+	stopWatching := c.watch(step)
 	tree, err := startTree(cmd, env, files)
-	if err != nil {
-		return wire.Outcome{}, startError(cmd, err)
+	if err == nil {
+		outcome = tree.wait(step.Timeout, grace, host.gone)
 	}
-	outcome := tree.wait(step.Timeout, hostGone)
-	outcome.OOMKills = readOOMKills(c.oomFile) - oomBefore
+	outcome.Used = stopWatching()
 	pipes.drain()
-	outcome.Output = []byte(c.secrets.Join(output.parts()))
+	if err != nil {
+		return outcome, "", startError(cmd, err)
+	}
+	outcome.OOMKills = readOOMKills(c.oomFile) - oomBefore
 	outcome.Matched, outcome.Notes = matched, notes
-	return outcome, nil
+	head, dropped, tail := output.parts()
+	outcome.Output = []byte(c.secrets.Join(head, dropped, tail))
+	return outcome, string(slices.Concat(head, tail)), nil
+}
+
+// watch begins to observe a step that asks for it.
+func (c *cell) watch(step wire.Step) (stop func() *wire.Usage) {
+	if !step.Watch {
+		return func() *wire.Usage { return nil }
+	}
+	if c.watcher == nil {
+		c.watcher = usage.NewWatcher()
+	}
+	finish := c.watcher.Start(c.libraries)
+	return func() *wire.Usage {
+		used := finish()
+		for i, file := range used.Libraries {
+			used.Libraries[i] = c.secrets.Mask(file)
+		}
+		return &used
+	}
 }
 
 func startError(cmd command, err error) error {

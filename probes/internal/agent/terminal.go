@@ -18,7 +18,7 @@ import (
 // interact runs a shell for a person. Until it ends, requests carry what they
 // type and replies what it prints; the reply that is returned has its outcome.
 func (c *cell) interact(shell wire.Shell, host link) (wire.Reply, error) {
-	env := c.env.forStep(c.dir, c.written, shell.Env)
+	env := c.env.forStep(c.dir, c.written, c.exported, shell.Env)
 	path, ok := findShell("bash", env)
 	if !ok {
 		if path, ok = findShell("sh", env); !ok {
@@ -44,7 +44,7 @@ func (c *cell) interact(shell wire.Shell, host link) (wire.Reply, error) {
 		defer close(printed)
 		_, _ = io.Copy(screen{host.out}, struct{ io.Reader }{ours}) // A terminal ends with an error.
 	}()
-	outcome := tree.wait(time.Duration(1<<62), host.gone)
+	outcome := tree.wait(time.Duration(1<<62), 0, host.gone)
 	<-printed
 	return wire.Reply{Outcome: &outcome}, nil
 }

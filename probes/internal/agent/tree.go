@@ -3,21 +3,24 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gpumatrix/gpumatrix/probes/internal/procfs"
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 )
 
 const (
 	// lingerLimit lets helpers such as tee finish after the probe has.
 	lingerLimit = 200 * time.Millisecond
+	// graceLimit is how long a user's command has between SIGINT and SIGKILL.
+	graceLimit = 10 * time.Second
 	// killLimit is how long SIGKILL may take. Freeing a large context takes
 	// seconds; a process stuck in a driver never dies.
 	killLimit = 20 * time.Second
@@ -41,7 +44,7 @@ func startTree(cmd command, env environment, files []uintptr) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	// When memory runs out, the kernel should take the probe and spare its witness.
+	// When memory runs out, the kernel should take the probe and spare the agent.
 	_ = os.WriteFile("/proc/"+strconv.Itoa(pid)+"/oom_score_adj", []byte("1000"), 0)
 	go t.reap(pid)
 	return t, nil
@@ -62,8 +65,9 @@ func (t *tree) reap(root int) {
 }
 
 // wait returns when the root has ended, or been ended, and nothing else of the
-// tree is left to disturb the next step.
-func (t *tree) wait(timeout time.Duration, hostGone <-chan struct{}) wire.Outcome {
+// tree is left to disturb the next step. At the deadline the tree is killed, but
+// if grace is not zero it is first interrupted.
+func (t *tree) wait(timeout, grace time.Duration, hostGone <-chan struct{}) wire.Outcome {
 	var outcome wire.Outcome
 	deadline := time.NewTimer(timeout)
 	defer deadline.Stop()
@@ -82,6 +86,9 @@ func (t *tree) wait(timeout time.Duration, hostGone <-chan struct{}) wire.Outcom
 		outcome.Signal = signalName(syscall.SIGKILL)
 	}
 	outcome.Elapsed = time.Since(t.started)
+	if outcome.TimedOut && grace > 0 {
+		interrupt(grace, hostGone)
+	}
 	outcome.Unkillable = !t.killAfter(linger)
 	return outcome
 }
@@ -95,7 +102,7 @@ func (t *tree) killAfter(delay time.Duration) bool {
 			return true
 		case <-time.After(delay):
 		}
-		for _, pid := range descendants(os.Getpid()) {
+		for _, pid := range procfs.Descendants(os.Getpid()) {
 			// The group too, to outrun a process that keeps forking and exiting.
 			if group, err := syscall.Getpgid(pid); err == nil && group > 1 && group != syscall.Getpgrp() {
 				_ = syscall.Kill(-group, syscall.SIGKILL)
@@ -106,28 +113,28 @@ func (t *tree) killAfter(delay time.Duration) bool {
 	return false
 }
 
-// descendants follows parent links, which a new session does not break.
-func descendants(root int) []int {
-	entries, _ := os.ReadDir("/proc")
-	children := map[int][]int{}
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// State and parent follow the name, which may itself hold ")".
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
-			parent, _ := strconv.Atoi(string(fields[1]))
-			children[parent] = append(children[parent], pid)
-		}
+// interrupt does what Ctrl-C would, and waits up to grace for the processes to
+// end. That lets a test suite write its report. It does not wait for those that
+// ignore the signal, as a shell's background jobs do.
+func interrupt(grace time.Duration, hostGone <-chan struct{}) {
+	pids := slices.DeleteFunc(procfs.Descendants(os.Getpid()), func(pid int) bool {
+		status, _ := procfs.ReadStatus(pid)
+		return status.IgnoresInterrupt
+	})
+	for _, pid := range pids {
+		_ = syscall.Kill(pid, syscall.SIGINT)
 	}
-	found := children[root]
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
-		delete(children, found[i])
+	for giveUp := time.Now().Add(grace); len(pids) > 0 && time.Now().Before(giveUp); {
+		select {
+		case <-hostGone:
+			return
+		case <-time.After(10 * time.Millisecond):
+		}
+		pids = slices.DeleteFunc(pids, func(pid int) bool {
+			status, exists := procfs.ReadStatus(pid)
+			return !exists || status.Ended
+		})
 	}
-	return found
 }
 
 func signalName(sig syscall.Signal) string {

@@ -90,12 +90,6 @@ func replaceHidden(text string, hidden []bool) string {
 		return text
 	}
 	var masked strings.Builder
-	for i := range len(text) {
-		if !hidden[i] {
-			masked.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
-			masked.WriteString(maskText)
-		}
-	}
+	_ = (&Writer{to: &masked}).pass(text, hidden) // A Builder takes all.
 	return masked.String()
 }

@@ -1,6 +1,10 @@
 package secret
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestSecretsAreMasked(t *testing.T) {
 	s := ValuesOf(map[string]string{"A": "hunter2", "B": "ter2000", "KEY": "{\nline-one\nline-two\n}", "EMPTY": ""})
@@ -19,5 +23,22 @@ func TestSecretsAreMasked(t *testing.T) {
 	}
 	if got := s.Join([]byte("x hunt"), 0, []byte("er2 y")); got != "x *** y" {
 		t.Errorf("a secret between head and tail gave %q", got)
+	}
+}
+
+func TestAStreamIsMaskedHoweverItIsSplit(t *testing.T) {
+	s := Values{"hunter2", "ter2000", "aab"}
+	const text = "hunhunter2000 aaab hunter2hunter2 hunter"
+	for size := 1; size <= len(text); size++ {
+		var short, same strings.Builder
+		for _, w := range []*Writer{s.NewWriter(&short), s.NewSameLengthWriter(&same)} {
+			for piece := range slices.Chunk([]byte(text), size) {
+				_, _ = w.Write(piece)
+			}
+			w.Close()
+		}
+		if short.String() != "hun*** a*** *** hunter" || same.String() != "hun********** a*** ************** hunter" {
+			t.Errorf("in pieces of %d: got %q and %q", size, &short, &same)
+		}
 	}
 }

@@ -3,7 +3,8 @@
 //
 // The host speaks first, with a Hello. The agent answers every Request with
 // one Reply, the last being the answer to Bye. A stream that stops before that
-// has lost its agent, however cleanly it seems to end.
+// has lost its agent, however cleanly it seems to end. Replies with Printed or
+// Piece set may come ahead of an answer.
 package wire
 
 import (
@@ -20,7 +21,8 @@ const (
 	magic      = "GMX"
 	version    = 1
 	headerSize = len(magic) + 1 + 4
-	maxFrame   = 16 << 20
+	// The largest message is the outcome of a check with all the cases that it may have.
+	maxFrame = 128 << 20
 )
 
 // Write sends one message.

@@ -14,6 +14,11 @@ type Request struct {
 	Step  *Step  `json:"step,omitempty"`
 	// Survey holds patterns of files to describe.
 	Survey []string `json:"survey,omitempty"`
+	// Artifacts holds patterns of files to send. Replies with a Piece come
+	// first, and then one with LeftOut.
+	Artifacts []string `json:"artifacts,omitempty"`
+	// Packages asks for the software that is installed.
+	Packages bool `json:"packages,omitempty"`
 	// Kept asks for the files in the folder that KeepDirEnv names.
 	Kept bool `json:"kept,omitempty"`
 	// Shell is answered by any number of replies with Printed, and then one
@@ -32,6 +37,11 @@ type Reply struct {
 	Kept    map[string][]byte `json:"kept,omitempty"`
 	Printed []byte            `json:"printed,omitempty"`
 	Bye     bool              `json:"bye,omitempty"`
+
+	Packages []Package `json:"packages,omitempty"`
+	Piece    *Piece    `json:"piece,omitempty"`
+	// LeftOut says which artifacts were not sent, and why.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // Hello sets up what all steps share. It is answered with facts.
@@ -56,11 +66,17 @@ type Step struct {
 	Timeout time.Duration      `json:"timeout"`
 	// Match is a regular expression to look for in all of the output.
 	Match string `json:"match,omitempty"`
+	// JUnit holds patterns of the reports that the command writes.
+	JUnit []string `json:"junit,omitempty"`
+	// Watch asks which devices and GPU libraries its processes use.
+	Watch bool `json:"watch,omitempty"`
+	// Live asks for its output while it runs, in replies with Printed.
+	Live bool `json:"live,omitempty"`
 }
 
 // An Outcome is what the agent saw of a step. The host does the judging.
 type Outcome struct {
-	// NotStarted says why there was no process.
+	// NotStarted says why there was no process, or which program a shell did not find.
 	NotStarted string `json:"not_started,omitempty"`
 	// ExitCode is nil unless the process exited by itself.
 	ExitCode *int   `json:"exit_code,omitempty"`
@@ -75,6 +91,16 @@ type Outcome struct {
 	// Output is capped and masked. It need not be UTF-8.
 	Output  []byte `json:"output,omitempty"`
 	Matched bool   `json:"matched,omitempty"`
+
+	// Cases is nil unless all of the step's JUnit reports were read.
+	Cases *Cases `json:"cases,omitempty"`
+	// Unusable says why a report, or another file that the command was to write,
+	// could not be used.
+	Unusable string `json:"unusable,omitempty"`
+	// NothingRan is a test runner's closing line, if no test passed or failed.
+	NothingRan string `json:"nothing_ran,omitempty"`
+	// Used is set if the step was watched.
+	Used *Usage `json:"used,omitempty"`
 
 	// Notes is all that a built-in probe said, folded into one.
 	Notes Note `json:"notes"`

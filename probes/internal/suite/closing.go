@@ -1,0 +1,113 @@
+package suite
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A runner describes the closing lines of one test runner.
+type runner struct {
+	// hint is text that the closing line always has. Looking for it first keeps
+	// the cost low for the many commands that are not test suites.
+	hint []string
+	// closing matches a closing line. Its first group is shown to the user.
+	closing string
+	// ran reports whether a test passed or failed, given the groups of closing
+	// and the whole output.
+	ran func(groups []string, output string) bool
+}
+
+var runners = []runner{
+	{ // pytest
+		[]string{" passed", " failed", " skipped", " deselected", " xfailed", " xpassed", "no tests ran", " warning", " error"},
+		`^=* ?((?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds))(?: \([\d:]+\))? ?=*$`,
+		func(g []string, _ string) bool { return matches(`\d (subtests )?(x?passed|failed|error)`, g[1]) },
+	},
+	{ // unittest
+		[]string{"Ran "},
+		`^(Ran (\d+) tests? in [\d.]+s\n\n(OK|NO TESTS RAN|FAILED)(?: \((?:.*?skipped=(\d+))?.*\))?)$`,
+		func(g []string, output string) bool {
+			// A class that is skipped whole adds to the skips but not to the
+			// tests that ran, so the progress marks have the last word.
+			return g[3] == "FAILED" || number(g[2]) > number(g[4]) || matches(`(?m)(^[sx.]*\.[sx.]*|^ok| \.\.\. ok)$`, output)
+		},
+	},
+	{ // CTest
+		[]string{"% tests passed", "No tests were found"},
+		`^(No tests were found!!!|\d+% tests passed(?:, \d+ tests failed)? out of (\d+))$`,
+		func(g []string, output string) bool { return number(g[2]) > strings.Count(output, " (Skipped)") },
+	},
+	{ // GoogleTest
+		[]string{"[  PASSED  ]"},
+		`^(\[  PASSED  \] (\d+) tests?\.)$`,
+		func(g []string, output string) bool {
+			return number(g[2]) > 0 || strings.Contains(output, "[  FAILED  ]")
+		},
+	},
+	{ // cargo test
+		[]string{"test result: "},
+		`^(test result: \w+\. (\d+) passed; (\d+) failed; \d+ ignored); (\d+) measured`,
+		func(g []string, _ string) bool { return number(g[2])+number(g[3])+number(g[4]) > 0 },
+	},
+	{ // cargo nextest
+		[]string{"Summary ["},
+		`^ *Summary \[.*?\] ((\d+)(?:/\d+)? tests? run: .*)$`,
+		func(g []string, _ string) bool { return number(g[2]) > 0 },
+	},
+}
+
+// NothingRan returns a test runner's closing line, if the output has one and
+// every such line says that no test passed and none failed. Otherwise it
+// returns "". One line is not enough, because cargo prints one for each target.
+func NothingRan(output string) string {
+	if strings.ContainsAny(output, "\x1b\r") {
+		output = compiled(`\x1b\[[0-9;]*[mK]|\r`).ReplaceAllString(output, "")
+	}
+	line := ""
+	for _, r := range runners {
+		if !containsAny(output, r.hint) {
+			continue
+		}
+		for _, groups := range compiled("(?m)"+r.closing).FindAllStringSubmatch(output, -1) {
+			if groups[1] == line {
+				continue
+			}
+			if r.ran(groups, output) {
+				return ""
+			}
+			line = groups[1]
+		}
+	}
+	return strings.ReplaceAll(line, "\n\n", ": ")
+}
+
+func containsAny(text string, parts []string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// number returns 0 for a group that did not take part in the match.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func matches(pattern, text string) bool { return compiled(pattern).MatchString(text) }
+
+var patterns sync.Map
+
+// compiled compiles a pattern on first use, since the agent starts once for
+// every cell and most cells need none of them.
+func compiled(pattern string) *regexp.Regexp {
+	known, ok := patterns.Load(pattern)
+	if !ok {
+		known, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
+	}
+	return known.(*regexp.Regexp)
+}
