@@ -70,7 +70,14 @@ type candidate struct {
 	hasBudget bool
 }
 
-func (c candidate) name() string { return gpu.StringIn(c.deviceName[:]) }
+// name leaves out what Mesa's driver for WSL puts around the name of a GPU.
+func (c candidate) name() string {
+	name := gpu.StringIn(c.deviceName[:])
+	if inner, ok := strings.CutPrefix(name, "Microsoft Direct3D12 ("); ok {
+		return strings.TrimSuffix(inner, ")")
+	}
+	return name
+}
 
 // softwareRenderers are known by name too, because a virtual machine's driver
 // or a layer may present one as a GPU.

@@ -90,6 +90,14 @@ func TestOnlyARealGPUIsAGPU(t *testing.T) {
 	}
 }
 
+func TestAGPUOnWSLHasItsOwnName(t *testing.T) {
+	var device candidate
+	copy(device.deviceName[:], "Microsoft Direct3D12 (Intel(R) UHD Graphics)")
+	if got := device.facts()["gpu"]; got != "Intel(R) UHD Graphics" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWhatAContainerLacksForItsGPU(t *testing.T) {
 	const (
 		lib     = "usr/lib/x86_64-linux-gnu/"
