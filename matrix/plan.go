@@ -45,6 +45,7 @@ const (
 	BackendOpenCL    Backend = "opencl"
 	BackendLevelZero Backend = "levelzero"
 	BackendSYCL      Backend = "sycl"
+	BackendVulkan    Backend = "vulkan"
 )
 
 // Device is the kind of device that a cell wants.

@@ -5,8 +5,8 @@ package setting
 var All = Table{
 	{Name: "image", Default: HostImage, kind: text(ParseImage),
 		Help: "a reference or a recipe's name; `host` is the machine itself. If any cell names an image, every cell must"},
-	{Name: "backend", Default: "auto", Choices: []string{"cuda", "hip", "opencl", "levelzero", "sycl", "auto", "none"},
-		Help: "`auto` goes by the host's GPU; `none` wants no device and runs only your own probes"},
+	{Name: "backend", Default: "auto", Choices: []string{"cuda", "hip", "opencl", "levelzero", "sycl", "vulkan", "auto", "none"},
+		Help: "`auto` goes by the host's GPU, never to `vulkan`; `none` runs only your own probes"},
 	{Name: "device", Default: "gpu", Choices: []string{"gpu", "cpu"},
 		Help: "`cpu` is a CPU runtime such as PoCL"},
 	{Name: "toolkit", kind: text(parseToolkit),
