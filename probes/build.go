@@ -10,9 +10,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // Build returns the programs for Linux on a GOARCH. On first use a release
@@ -55,15 +58,17 @@ func locate(goarch string) (Programs, error) {
 	}
 	hash := sha256.New()
 	fmt.Fprintln(hash, goMod, linkFlags(AgentFile), linkFlags(WorkerFile))
-	err = fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+	for _, tree := range []fs.FS{source, results.Source()} {
+		err = errors.Join(err, fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || strings.HasSuffix(path, "_test.go") {
+				return err
+			}
+			content, err := fs.ReadFile(tree, path)
+			fmt.Fprintln(hash, path, len(content))
+			hash.Write(content)
 			return err
-		}
-		content, err := source.ReadFile(path)
-		fmt.Fprintln(hash, path, len(content))
-		hash.Write(content)
-		return err
-	})
+		}))
+	}
 	id := hex.EncodeToString(hash.Sum(nil)[:8]) + "-" + goarch
 	return Programs{ID: id, Dir: filepath.Join(cache, "gpumatrix", "programs", id)}, err
 }
@@ -118,6 +123,7 @@ func compile(ctx context.Context, work, out, goarch string) error {
 	}
 	err := errors.Join(
 		os.CopyFS(filepath.Join(work, "probes"), source),
+		os.CopyFS(filepath.Join(work, "results"), results.Source()),
 		os.WriteFile(filepath.Join(work, "go.mod"), []byte(goMod), 0o644),
 		os.WriteFile(filepath.Join(work, "go.sum"), []byte(goSum), 0o644),
 	)

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"time"
 
@@ -16,6 +17,8 @@ const ToolkitVersion = wire.ToolkitVersionProbe
 // A Step is one process to run in a cell. Exactly one of Builtin, Script, Argv
 // and ABIStruct is set.
 type Step struct {
+	// Name is the check that the step belongs to, if any.
+	Name string
 	// Builtin is run on Backend, which defaults to "auto", with a Device of
 	// "gpu", the default, or "cpu".
 	Builtin, Backend, Device string
@@ -52,6 +55,35 @@ type Outcome struct {
 	// Unkillable means that the step's processes are still there, stuck in
 	// the kernel, so that the cell can run nothing more.
 	Unkillable bool
+}
+
+// stepOf returns the process that one of a launch's commands stands for.
+func stepOf(launch *results.Launch, name string, c results.Command) Step {
+	step := Step{Name: name, Script: c.Script, Argv: c.Argv, Env: c.Env, Timeout: time.Duration(math.Round(c.Seconds * float64(time.Second)))}
+	if c.Output != "" {
+		var err error
+		if step.Output, err = regexp.Compile(c.Output); err != nil {
+			// Only a stored run that was edited can hold one. With nothing to
+			// run, the step is an error.
+			return Step{Name: name}
+		}
+	}
+	switch {
+	case len(c.ABI) == 3:
+		step.ABIStruct, step.ABIFiles = c.ABI[0], [2]string(c.ABI[1:])
+	case c.IsBuiltin():
+		step.Builtin, step.Backend, step.Device = name, launch.Backend, launch.Device
+	}
+	return step
+}
+
+// check returns the outcome as a probe's check.
+func (o Outcome) check(probe string) results.Check {
+	return results.Check{
+		Probe: probe, Status: o.Status, Reason: o.Reason, Cause: o.Cause,
+		ExitCode: o.ExitCode, Signal: o.Signal, Call: o.Call, Seconds: float64(o.Elapsed.Milliseconds()) / 1000,
+		Expected: o.Limit != "", Known: o.Limit,
+	}
 }
 
 func (s Step) timeout() time.Duration { return cmp.Or(s.Timeout, time.Minute) }

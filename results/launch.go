@@ -78,3 +78,14 @@ type Command struct {
 	// Repeat is how often it was to run, or zero for once.
 	Repeat int `json:"repeat,omitempty"`
 }
+
+// Command returns how one of the launch's probes is run.
+func (l *Launch) Command(probe string) Command {
+	if command, ok := l.Probes[probe]; ok {
+		return command
+	}
+	return Command{Seconds: l.Seconds}
+}
+
+// IsBuiltin reports whether the command is one of gpumatrix's own probes.
+func (c Command) IsBuiltin() bool { return c.Script == "" && c.Argv == nil && c.ABI == nil }

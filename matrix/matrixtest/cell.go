@@ -42,7 +42,7 @@ func (s *site) start(t *testing.T, plan matrix.Plan) (*Cell, error) {
 	if c.grant, err = c.fit.Grant(c.fit.GPUs[:c.fit.Count]); err != nil {
 		return nil, err
 	}
-	if c.spec, err = s.spec(ctx, plan, c.grant); err != nil {
+	if c.spec, err = s.spec(ctx, plan, c.fit, c.grant); err != nil {
 		if log := images.Log(err); log != "" {
 			t.Log(log)
 		}

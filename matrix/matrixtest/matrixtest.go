@@ -45,7 +45,7 @@ func Run(t *testing.T, path string, test func(t *testing.T, cell *Cell)) {
 	var skipped []string
 	for _, cell := range m.Cells {
 		plan := m.Plan(cell)
-		var o outcome
+		var o subtest
 		t.Run(nameOf(m, cell), func(t *testing.T) { o.runCell(t, s, plan, test) })
 		switch {
 		case o.t == nil: // The -run flag has left it out.
@@ -79,8 +79,8 @@ func nameOf(m *matrix.Matrix, cell matrix.Cell) string {
 	return cmp.Or(strings.ReplaceAll(strings.Join(parts, ","), "/", "_"), cell.ID)
 }
 
-// An outcome is how one cell's subtest went.
-type outcome struct {
+// A subtest is how one cell's subtest went.
+type subtest struct {
 	t     *testing.T
 	ended bool
 	// tested means that the test function ran and did not skip.
@@ -88,7 +88,7 @@ type outcome struct {
 	skipReason string
 }
 
-func (o *outcome) runCell(t *testing.T, s *site, plan matrix.Plan, test func(*testing.T, *Cell)) {
+func (o *subtest) runCell(t *testing.T, s *site, plan matrix.Plan, test func(*testing.T, *Cell)) {
 	o.t = t
 	defer func() { o.ended = true }()
 	cell, err := s.start(t, plan)
@@ -110,13 +110,14 @@ func (o *outcome) runCell(t *testing.T, s *site, plan matrix.Plan, test func(*te
 }
 
 // refuse ends the subtest of a cell that is not fit to be tested.
-func (o *outcome) refuse(plan matrix.Plan, err error) {
+func (o *subtest) refuse(plan matrix.Plan, err error) {
 	gate, ok := errors.AsType[*gateError](err)
 	if !ok {
 		verdict := host.Judge(err)
 		gate = &gateError{reason: verdict.Reason, skip: verdict.Status == results.NotRun}
 		if verdict.Status == results.Fail { // The driver has refused the image.
-			gate = judgeGate(plan, results.InitProbe, verdict.Status, verdict.Reason, results.Facts{})
+			verdict.Probe = results.InitProbe
+			gate, _ = errors.AsType[*gateError](judgeGate(plan, verdict, "", results.Facts{}))
 		}
 	}
 	if !gate.skip {

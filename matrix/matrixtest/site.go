@@ -13,10 +13,10 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/docker"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 	"github.com/gpumatrix/gpumatrix/probes"
 )
 
@@ -34,7 +34,7 @@ type site struct {
 
 // openSite connects for as long as t lasts.
 func openSite(t *testing.T, m *matrix.Matrix) (*site, error) {
-	secrets, err := translate.Secrets(m.Secrets)
+	secrets, err := launch.Secrets(m.Secrets)
 	if err := errors.Join(m.Runnable(), err); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func openSite(t *testing.T, m *matrix.Matrix) (*site, error) {
 		return nil, err
 	}
 	s.engine, s.info = opened.(*docker.Engine), info
-	s.resolver = images.NewResolver(s.engine, translate.ImageOptions(info))
+	s.resolver = images.NewResolver(s.engine, info.ImageOptions())
 	return s, nil
 }
 
@@ -85,7 +85,7 @@ func (s *site) match(ctx context.Context, plan matrix.Plan) (host.Fit, error) {
 	switch {
 	case plan.Settings.Image == matrix.HostImage:
 		reason = "the cell names no image, and testcontainers needs one"
-	case s.info.Kind != matrix.Docker:
+	case !s.info.TakesGuests:
 		reason = "needs Docker, as Podman ignores parts of the requests that testcontainers makes"
 	case name != "" && !slices.ContainsFunc(s.matrix.Hosts, isHere):
 		reason = fmt.Sprintf("needs host %s, and testcontainers uses %s", name, s.info.Address)
@@ -100,10 +100,10 @@ func (s *site) image(ctx context.Context, plan matrix.Plan) (string, error) {
 	return image.ID, err
 }
 
-// spec puts all of a cell's variables on its container, where Exec finds them.
-func (s *site) spec(ctx context.Context, plan matrix.Plan, grant host.Grant) (engine.Spec, error) {
-	spec := translate.Spec(plan)
-	spec.Run, spec.Access, spec.Env = s.run, grant.Access, translate.Variables(plan)
+func (s *site) spec(ctx context.Context, plan matrix.Plan, fit host.Fit, grant host.Grant) (engine.Spec, error) {
+	spec := launch.Spec(s.matrix, plan, fit.Backend)
+	spec.Run, spec.Access = s.run, grant.Access
+	// The test's own Exec sees only the variables that are set on the container.
 	for name, value := range s.secrets {
 		spec.Env[name] = &value
 	}

@@ -2,9 +2,12 @@ package run
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gpumatrix/gpumatrix/images"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/nvml"
@@ -20,41 +23,75 @@ type attempt struct {
 	gpus  []host.GPU
 	image images.Image
 
-	grant     host.Grant
-	container *container
-	record    *record
-	watch     *nvml.Watch
-	// proven means that the cell has opened its GPU, and so can test it again.
-	proven bool
-	// stuck means that a step left processes that cannot be killed.
-	stuck bool
-	// wedged says why the GPUs must get no more cells.
-	wedged error
+	grant  host.Grant
+	spec   engine.Spec
+	agent  *launch.Agent
+	record *record
+	watch  *nvml.Watch
+
+	// openedGPU means that the cell has opened its GPU, and so can test it again.
+	openedGPU bool
+	// faultsChecked is how many of the agent's faults a health check has followed.
+	faultsChecked int
+	// quarantine says why the GPUs must get no more cells.
+	quarantine error
+}
+
+// prepare decides how the cell is to be started.
+func (a *attempt) prepare() (err error) {
+	r := a.site.runner
+	if a.grant, err = a.fit.Grant(a.gpus); err != nil {
+		return err
+	}
+	a.spec = launch.Spec(r.matrix, a.job.plan, a.fit.Backend)
+	a.spec.Run, a.spec.Access, a.spec.Image, a.spec.Pull = r.id, a.grant.Access, a.image.ID, r.options.Pull
+	a.spec.Programs, err = a.site.programs()
+	return err
+}
+
+// start starts a container for the attempt. It ends with the run at the latest.
+func (a *attempt) start() (*launch.Agent, error) {
+	r := a.site.runner
+	container, err := a.site.engine.Start(r.ctx, a.spec)
+	if err != nil {
+		return nil, err
+	}
+	env := a.site.info.Environment(a.spec)
+	env.Secrets, env.Kept = r.secrets, a.loadCompiled()
+	agent, err := launch.Connect(r.ctx, container, env)
+	if err != nil {
+		return nil, fmt.Errorf("the cell did not start: %w", err)
+	}
+	if err := a.grant.Admit(agent); err != nil {
+		_ = agent.Close() // The first error is the one to report.
+		return nil, err
+	}
+	return agent, nil
 }
 
 func (a *attempt) run() schedule.Result {
 	r := a.site.runner
-	var err error
-	if a.grant, err = a.fit.Grant(a.gpus); err != nil {
+	err := a.prepare()
+	if err != nil {
 		return schedule.Result{Refused: err}
 	}
 	inputs := r.inputs.of(a.job)
 	r.emit(Event{Kind: CellStarted, Cell: a.job.plan.ID, Host: a.site.host.Name})
 	a.watch = a.site.host.Watch(a.gpus)
-	if a.container, err = a.start(); err != nil {
+	if a.agent, err = a.start(); err != nil {
 		a.watch.Close()
 		return a.notStarted(inputs, err)
 	}
 
-	if started, ok := a.container.stream.(engine.Identified); ok && a.image.Digest == "" {
+	if started, ok := a.agent.Container.(engine.Identified); ok && a.image.Digest == "" {
 		a.image.Digest = started.ImageDigest()
 	}
 	a.begin(inputs)
 	err = a.runChecks()
-	if err == nil && !a.container.killed {
-		err = a.container.within(answerLimit, a.container.session.Close)
+	if err == nil && !a.agent.Killed {
+		err = a.agent.Ask(a.agent.Session.Close)
 	}
-	if closeErr := a.container.close(); err == nil && errors.Is(closeErr, engine.ErrNotCopiedBack) {
+	if closeErr := a.agent.Close(); err == nil && errors.Is(closeErr, engine.ErrNotCopiedBack) {
 		err = closeErr
 	}
 	a.record.noteLast(a.watch.Close())
@@ -68,7 +105,10 @@ func (a *attempt) run() schedule.Result {
 func (a *attempt) begin(inputs string) {
 	cell := a.job.blank()
 	cell.Host, cell.ImageDigest, cell.Facts = a.site.host.Name, a.image.Digest, a.grant.Facts
-	cell.Started, cell.Inputs, cell.Launch = time.Now().UTC(), inputs, a.launch()
+	cell.Started, cell.Inputs, cell.Launch = time.Now().UTC(), inputs, a.spec.Stored(a.site.info)
+	if a.site.info.StartsByDigest && strings.Contains(a.image.Digest, "@") {
+		cell.Launch.Image = a.image.Digest
+	}
 	if earlier := a.job.earlier; earlier != nil && samePlace(*earlier, cell) {
 		cell.Checks = a.job.withEarlier(cell.Checks, func(c results.Check) bool { return !c.Selected })
 	}
@@ -78,7 +118,7 @@ func (a *attempt) begin(inputs string) {
 
 func (a *attempt) end() schedule.Result {
 	a.site.runner.emit(Event{Kind: CellEnded, Cell: a.job.plan.ID})
-	return schedule.Result{GPUsLost: a.wedged}
+	return schedule.Result{GPUsLost: a.quarantine}
 }
 
 // notStarted leaves the cell to other hosts, unless the driver refused its
@@ -90,7 +130,7 @@ func (a *attempt) notStarted(inputs string, err error) schedule.Result {
 	}
 	if verdict := host.Judge(err); verdict.Status == results.Fail {
 		a.begin(inputs)
-		a.record.settle(verdict, err.Error())
+		a.record.setAllPending(verdict, err.Error())
 		return a.end()
 	}
 	r.emit(Event{Kind: CellQueued, Cell: a.job.plan.ID})
@@ -113,13 +153,13 @@ func (a *attempt) cutShort(err error) schedule.Result {
 		err = lost
 		r.notice("%v", lost)
 	}
-	a.record.spoil(err)
+	a.record.setLost(err)
 	if lost == nil {
-		a.checkHealthAfterSilence()
+		a.checkHealthAfterLostAgent()
 	}
 	if lost == nil || hasFailure(a.record.cell) {
 		r.emit(Event{Kind: CellEnded, Cell: a.job.plan.ID})
-		return schedule.Result{HostLost: lost, GPUsLost: a.wedged}
+		return schedule.Result{HostLost: lost, GPUsLost: a.quarantine}
 	}
 	a.job.cutShort = true
 	r.emit(Event{Kind: CellQueued, Cell: a.job.plan.ID})
@@ -139,7 +179,7 @@ func (r *runner) giveUp(j *job, refusals []error) {
 	verdict := refusal(why)
 	// What a resumed run had finished of the cell stays, and the rest is still owed.
 	verdict.Unfinished = j.earlier != nil
-	newRecord(r, j, j.firstRecord()).settle(verdict, images.Log(why))
+	newRecord(r, j, j.firstRecord()).setAllPending(verdict, images.Log(why))
 }
 
 // refusal is the verdict on a cell that no host took. Whatever the error quotes,

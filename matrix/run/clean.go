@@ -33,8 +33,9 @@ func Clean(ctx context.Context, m *matrix.Matrix) []Cleaned {
 	if len(hosts) == 0 {
 		hosts = []matrix.Host{{Name: "local"}}
 	}
-	// Apptainer keeps its scratch folders where the local engine does.
-	keepsScratch := func(h matrix.Host) bool { return h.Engine == matrix.Local || h.Engine == matrix.Apptainer }
+	// All engines whose cells are children of this process keep their scratch
+	// folders in one place.
+	keepsScratch := func(h matrix.Host) bool { return connect.Abilities(h).SharesProcesses }
 	if runtime.GOOS == "linux" && !slices.ContainsFunc(hosts, keepsScratch) {
 		hosts = append([]matrix.Host{{Name: "local", Engine: matrix.Local}}, hosts...)
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 )
 
 // An imageStore is a host whose engine has images.
@@ -24,7 +24,7 @@ func onStores(ctx context.Context, m *matrix.Matrix, only string, work func(imag
 	pool := host.NewPool(m.Hosts, host.Options{})
 	defer pool.Close()
 	hosts := slices.DeleteFunc(pool.Hosts(), func(h *host.Host) bool {
-		return h.Config.Engine == matrix.Local || h.Config.Cluster != nil || only != "" && h.Name != only
+		return !connect.Abilities(h.Config).StoresImages || only != "" && h.Name != only
 	})
 	if only != "" && len(hosts) == 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNoSuchHost, only)
@@ -51,7 +51,7 @@ var ErrNoSuchHost = errors.New("the matrix has no host with a container engine o
 func (s imageStore) open(ctx context.Context) (images.Store, images.Options, error) {
 	opened, info, err := s.host.Open(ctx)
 	store, _ := opened.(images.Store)
-	return store, translate.ImageOptions(info), err
+	return store, info.ImageOptions(), err
 }
 
 // wanted groups the cells that the host may run by their image, with a plan

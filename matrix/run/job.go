@@ -16,6 +16,8 @@ type job struct {
 	selected map[string]bool
 	// pin is the digest of the image to use, if there is one.
 	pin string
+	// exclusive holds the paths that no other cell may use while this one runs.
+	exclusive []string
 	// earlier is what a resumed run holds of the cell, if its inputs are unchanged.
 	earlier *results.Cell
 	// unconfirmed says why the earlier results may be of another image.

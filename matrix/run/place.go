@@ -1,15 +1,12 @@
 package run
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/gpumatrix/gpumatrix/images"
-	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 	"github.com/gpumatrix/gpumatrix/matrix/run/internal/schedule"
 )
 
@@ -36,17 +33,18 @@ func (r *runner) runJobs() {
 		}
 		tasks, candidates = append(tasks, j), append(candidates, len(hosts))
 	}
+	r.arrangeTurns(tasks)
 	scheduler := schedule.New(r.ctx, candidates, len(r.sites), r.options.Jobs, func(task int, refusals []error) {
 		r.giveUp(tasks[task], refusals)
 	})
 	for s, indices := range tasksOf {
-		r.helpers.Go(func() { s.bid(scheduler, tasks, indices) })
+		r.helpers.Go(func() { s.offerTasks(scheduler, tasks, indices) })
 	}
 	scheduler.Wait()
 }
 
-// An imageLine holds a site's fitting jobs until their image is there.
-type imageLine struct {
+// An imageQueue holds a site's fitting jobs until their image is there.
+type imageQueue struct {
 	mu      sync.Mutex
 	waiting []func(images.Image, error)
 	ready   bool
@@ -54,7 +52,7 @@ type imageLine struct {
 	err     error
 }
 
-func (l *imageLine) then(next func(images.Image, error)) {
+func (l *imageQueue) then(next func(images.Image, error)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ready {
@@ -64,7 +62,7 @@ func (l *imageLine) then(next func(images.Image, error)) {
 	}
 }
 
-func (l *imageLine) resolve(image images.Image, err error) {
+func (l *imageQueue) resolve(image images.Image, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.ready, l.image, l.err = true, image, err
@@ -73,11 +71,11 @@ func (l *imageLine) resolve(image images.Image, err error) {
 	}
 }
 
-// bid offers the site for each task that fits it, as soon as the task's image
+// offerTasks offers the site for each task that fits it, as soon as the task's image
 // is there. No GPU therefore stands idle while an image is built.
-func (s *site) bid(scheduler *schedule.Scheduler, tasks []*job, indices []int) {
+func (s *site) offerTasks(scheduler *schedule.Scheduler, tasks []*job, indices []int) {
 	r := s.runner
-	lines := map[string]*imageLine{}
+	queues := map[string]*imageQueue{}
 	for _, task := range indices {
 		j := tasks[task]
 		fit, err := s.host.Match(r.ctx, j.plan)
@@ -89,12 +87,12 @@ func (s *site) bid(scheduler *schedule.Scheduler, tasks []*job, indices []int) {
 			continue
 		}
 		key := j.imageKey()
-		if lines[key] == nil {
-			line := &imageLine{}
-			lines[key] = line
+		if queues[key] == nil {
+			line := &imageQueue{}
+			queues[key] = line
 			r.helpers.Go(func() { line.resolve(s.image(r.ctx, j.plan, j.pin)) })
 		}
-		lines[key].then(func(image images.Image, err error) {
+		queues[key].then(func(image images.Image, err error) {
 			if err != nil {
 				scheduler.Refuse(task, err)
 				return
@@ -109,13 +107,13 @@ func (s *site) offer(task int, j *job, fit host.Fit, image images.Image) schedul
 	for _, gpu := range fit.GPUs {
 		keys = append(keys, gpu.Key)
 	}
-	wants, folder := j.plan.Settings, s.runner.sharedFolder(j.plan)
+	wants := j.plan.Settings
 	run := func(gpus []host.GPU) schedule.Result {
 		return (&attempt{site: s, job: j, fit: fit, gpus: gpus, image: image}).run()
 	}
 	offer := schedule.Offer{
 		Task: task, Host: s.index, GPUs: keys, Count: fit.Count, Slots: min(max(s.info.CPUs, 2), maxSlots),
-		Class: fmt.Sprintln(wants.Backend, wants.Driver, wants.Platform, wants.GPU, wants.Host, keys, fit.Count, folder), Alone: folder,
+		Class: fmt.Sprintln(wants.Backend, wants.Driver, wants.Platform, wants.GPU, wants.Host, keys, fit.Count, j.exclusive), Exclusive: j.exclusive,
 		Run: func(given []string) schedule.Result {
 			return run(slices.DeleteFunc(slices.Clone(fit.GPUs), func(gpu host.GPU) bool { return !slices.Contains(given, gpu.Key) }))
 		},
@@ -126,21 +124,4 @@ func (s *site) offer(task int, j *job, fit host.Fit, image images.Image) schedul
 		offer.Run = func([]string) schedule.Result { return run(fit.GPUs[:fit.Count]) }
 	}
 	return offer
-}
-
-// sharedFolder returns the folder in which a cell without a container runs the
-// user's commands. Two such cells side by side could each test what the other
-// has just built, so they take turns unless the user has set the number of jobs.
-func (r *runner) sharedFolder(plan matrix.Plan) string {
-	if !usesWorkTree(plan) || r.options.Jobs > 0 {
-		return ""
-	}
-	return cmp.Or(plan.Settings.Workdir, r.matrix.Dir)
-}
-
-// usesWorkTree reports whether a cell runs the user's commands on the user's
-// own files, with no container between.
-func usesWorkTree(plan matrix.Plan) bool {
-	own := len(plan.Setup) > 0 || slices.ContainsFunc(plan.Probes, func(p matrix.Probe) bool { return !translate.IsBuiltin(p) })
-	return own && plan.Settings.Image == matrix.HostImage
 }

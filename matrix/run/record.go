@@ -1,9 +1,10 @@
 package run
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/results"
 	"github.com/gpumatrix/gpumatrix/results/diagnose"
 )
@@ -59,7 +60,7 @@ func (r *record) set(check results.Check, output string) results.Check {
 	check.Selected = true
 	check.Conditional = check.Status == results.NotRun && stored.Conditional
 	check.Cause = diagnose.Check(check, output)
-	r.applyExpectations(&check)
+	launch.ApplyExpectations(&check, r.job.plan, r.cell.Facts)
 	var err error
 	if *stored, err = r.runner.journal.SetCheck(r.cell.ID, check, []byte(output)); err != nil {
 		r.runner.saved(err)
@@ -77,56 +78,26 @@ func (r *record) ran(check results.Check, output string) results.Check {
 	return check
 }
 
-// applyExpectations leaves alone a check that the probe itself declared a limit.
-func (r *record) applyExpectations(check *results.Check) {
-	if check.Expected || check.Status == results.Error || check.Status == results.NotRun {
-		return
-	}
-	known, ok := r.job.plan.Expectation(check.Probe, r.cell.Facts)
-	if !ok || check.Status == results.Unsupported && !slices.Contains(known.Statuses, results.Unsupported) {
-		check.Expected = !check.Status.Failed()
-		return
-	}
-	check.Known = known.Reason
-	check.Expected = slices.Contains(known.Statuses, check.Status)
-	if check.Status == results.Pass && check.Expected {
-		// Nothing else tells a later comparison that it was allowed to fail.
-		check.Known = cmp.Or(check.Known, "it may fail")
-	}
-	if check.Status == results.Flaky && !check.Expected {
-		// Repeats may disagree among statuses that are all allowed.
-		check.Expected = true
-		for status := range check.Counts {
-			check.Expected = check.Expected && slices.Contains(known.Statuses, status)
-		}
-	}
-}
-
-// block marks the pending checks, but for one, as not run because of a gate.
-func (r *record) block(gate results.Check, except string) {
-	for _, probe := range r.pending() {
-		if probe == except {
+// block marks those of the probes that are pending as not run because of a gate.
+func (r *record) block(gate results.Check, probes []string) {
+	for _, probe := range probes {
+		if !r.isPending(probe) {
 			continue
 		}
 		blocked := results.Check{Probe: probe, Status: results.NotRun, Reason: gate.Probe + " did not pass"}
-		if gate.Expected && (gate.Status.Failed() || r.expectsUnsupported(gate)) {
+		if launch.IsKnownFailure(gate, r.job.plan, r.cell.Facts) {
 			blocked.Expected, blocked.Known = true, gate.Known
 		}
 		r.set(blocked, "")
 	}
 }
 
-func (r *record) expectsUnsupported(gate results.Check) bool {
-	known, _ := r.job.plan.Expectation(gate.Probe, r.cell.Facts)
-	return slices.Contains(known.Statuses, results.Unsupported)
-}
-
-// settle gives all pending checks a verdict that concerns the whole cell. A
+// setAllPending gives all pending checks a verdict that concerns the whole cell. A
 // failure is init's, if there is one, so that it can be expected as such.
-func (r *record) settle(verdict results.Check, log string) {
+func (r *record) setAllPending(verdict results.Check, log string) {
 	if verdict.Status.Failed() && r.job.hasInit() {
 		verdict.Probe = results.InitProbe
-		r.block(r.set(verdict, log), "")
+		r.block(r.set(verdict, log), r.pending())
 		return
 	}
 	for _, verdict.Probe = range r.pending() {
@@ -135,12 +106,12 @@ func (r *record) settle(verdict results.Check, log string) {
 	}
 }
 
-// spoil records that the cell did not end in order. If every check had its
+// setLost records that the cell did not end in order. If every check had its
 // result, the last that ran takes the error, so that the cell is not green.
-func (r *record) spoil(err error) {
+func (r *record) setLost(err error) {
 	verdict := results.Check{Status: results.Error, Reason: err.Error()}
 	if len(r.pending()) > 0 {
-		r.settle(verdict, "")
+		r.setAllPending(verdict, "")
 	} else if last := r.checks[r.last]; last != nil && !hasFailure(r.cell) {
 		last.Reason = "was " + string(last.Status) + ", but then " + verdict.Reason
 		last.Status, last.Expected = results.Error, false
@@ -160,8 +131,12 @@ func (r *record) noteLast(notes []string) {
 	}
 }
 
-// drop takes out a check that turned out not to apply.
-func (r *record) drop(probe string) {
+// leaveOut takes out a check whose condition on the named facts does not hold.
+func (r *record) leaveOut(probe string, facts []string) {
+	// The journal shares the map that it was last given.
+	leftOut := map[string][]string{probe: facts}
+	maps.Copy(leftOut, r.cell.LeftOut)
+	r.cell.LeftOut = leftOut
 	r.cell.Checks = slices.DeleteFunc(r.cell.Checks, func(c results.Check) bool { return c.Probe == probe })
 	r.index()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -90,6 +91,13 @@ func replyOf(ctx context.Context, h *host.Host, plan matrix.Plan) reply {
 		return reply{refusal: err}
 	}
 	grant, err := fit.Grant(fit.GPUs[:fit.Count])
+	if err != nil {
+		return reply{refusal: err}
+	}
+	_, info, err := h.Open(ctx)
+	if err == nil {
+		err = info.Refuse(launch.Spec(&matrix.Matrix{}, plan, fit.Backend))
+	}
 	if err != nil {
 		return reply{refusal: err}
 	}

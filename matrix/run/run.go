@@ -2,8 +2,8 @@
 // a host that fits, starts one container for it, runs its probes in order and
 // records each verdict as it arrives.
 //
-// Matrix does that. Routes, Doctor, Images, PruneImages, Clean and Shell do the
-// other work that takes a matrix's hosts; what they return is what the commands
+// Matrix does that. Routes, Doctor, Images, PruneImages, Clean, Shell and Script
+// do the other work that takes engines; what they return is what the commands
 // of those names print as JSON.
 package run
 
@@ -16,8 +16,8 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -91,15 +91,15 @@ type runner struct {
 	pool    *host.Pool
 	sites   map[*host.Host]*site
 	journal *results.Journal
-	// witnesses maps a GPU's key to the last attempt that opened it.
-	witnesses sync.Map
+	// lastGoodCells maps a GPU's key to the last attempt that opened it.
+	lastGoodCells sync.Map
 	// helpers are the goroutines that prepare hosts and images.
 	helpers  sync.WaitGroup
 	emitting sync.Mutex
 }
 
 func newRunner(ctx context.Context, m *matrix.Matrix, options Options) (*runner, error) {
-	secrets, secretsErr := translate.Secrets(m.Secrets)
+	secrets, secretsErr := launch.Secrets(m.Secrets)
 	jobs, jobsErr := newJobs(m, options)
 	if err := errors.Join(m.Runnable(), secretsErr, jobsErr); err != nil {
 		return nil, err

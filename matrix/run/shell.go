@@ -32,8 +32,8 @@ func Shell(ctx context.Context, m *matrix.Matrix, cell matrix.Cell, options Opti
 		r.notice("running setup")
 	}
 	// A setup that fails is often the very thing to look into.
-	if setup, err := a.setUp(a.container); err != nil {
-		return 0, errors.Join(err, a.container.close())
+	if setup, _, err := (probes.Driver{Agent: a.agent, Launch: &a.spec.Launch}).SetUp(); err != nil {
+		return 0, errors.Join(err, a.agent.Close())
 	} else if setup.Status != results.Pass {
 		r.notice("setup did not pass: %s", setup.Reason)
 	}
@@ -41,9 +41,9 @@ func Shell(ctx context.Context, m *matrix.Matrix, cell matrix.Cell, options Opti
 	console, err := attach()
 	code := 0
 	if err == nil {
-		code, err = a.container.session.Shell(console)
+		code, err = a.agent.Session.Shell(console)
 	}
-	return code, errors.Join(err, a.container.close())
+	return code, errors.Join(err, a.agent.Close())
 }
 
 func (r *runner) startAnywhere(j *job) (*attempt, error) {
@@ -72,9 +72,10 @@ func (a *attempt) startAlone() (err error) {
 	if a.image, err = a.site.image(ctx, a.job.plan, a.job.pin); err != nil {
 		return err
 	}
-	if a.grant, err = a.fit.Grant(a.fit.GPUs[:a.fit.Count]); err != nil {
+	a.gpus = a.fit.GPUs[:a.fit.Count]
+	if err = a.prepare(); err != nil {
 		return err
 	}
-	a.container, err = a.start()
+	a.agent, err = a.start()
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 	"github.com/gpumatrix/gpumatrix/probes"
 )
 
@@ -49,7 +48,7 @@ func (s *site) open() error {
 
 // findResolver leaves resolve nil for an engine that runs no images.
 func (s *site) findResolver() {
-	options := translate.ImageOptions(s.info)
+	options := s.info.ImageOptions()
 	options.Pull = s.runner.options.Pull
 	switch e := s.engine.(type) {
 	case images.Store:

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/probes/internal/abi"
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 )
@@ -27,6 +28,11 @@ func main() {
 		err = supervise(args[0])
 	case len(args) == 2 && args[0] == wire.UnpackCommand:
 		err = unpack(args[1], os.Stdin)
+	case len(args) == 2 && args[0] == probes.ReplayCommand:
+		var passed bool
+		if passed, err = replay(args[1]); err == nil && !passed {
+			os.Exit(1)
+		}
 	case len(args) == 4 && args[0] == abiCommand:
 		verdict := abi.Compare(args[1], args[2], args[3])
 		fmt.Println(verdict.Reason)

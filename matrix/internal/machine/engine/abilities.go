@@ -1,6 +1,12 @@
 package engine
 
-import "github.com/gpumatrix/gpumatrix/matrix/internal/setting"
+import (
+	"maps"
+
+	"github.com/gpumatrix/gpumatrix/images"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
+	"github.com/gpumatrix/gpumatrix/probes"
+)
 
 // Abilities are what an engine declares that it can do. Code outside the
 // engines asks these, and never which engine it has.
@@ -27,6 +33,15 @@ type Abilities struct {
 	TakesGuests bool
 }
 
+// Environment returns what the agent of a cell must be told, but for its secrets.
+func (a Abilities) Environment(spec Spec) probes.Environment {
+	env := maps.Clone(spec.Env)
+	if a.ExtendsLibraryPath && env["LD_LIBRARY_PATH"] != nil {
+		delete(env, "LD_LIBRARY_PATH")
+	}
+	return probes.Environment{Env: env, SharedCgroup: a.SharesProcesses}
+}
+
 // Refuse returns a *CannotEnforce for the first setting of a cell that the
 // engine does not declare, or nil if there is none.
 func (i Info) Refuse(spec Spec) error {
@@ -34,4 +49,9 @@ func (i Info) Refuse(spec Spec) error {
 		return &CannotEnforce{Engine: i.Kind, Setting: name}
 	}
 	return nil
+}
+
+// ImageOptions returns what a resolver of images has to know of the engine.
+func (i Info) ImageOptions() images.Options {
+	return images.Options{Engine: string(i.Kind) + " " + i.Machine, Arch: i.Arch}
 }

@@ -1,15 +1,17 @@
 package schedule
 
+import "slices"
+
 func (s *Scheduler) enqueue(offer *Offer) {
 	h := &s.hosts[offer.Host]
 	l := h.byClass[offer.Class]
 	if l == nil {
 		if h.byClass == nil {
-			h.byClass = map[string]*line{}
+			h.byClass = map[string]*queue{}
 		}
-		l = &line{}
+		l = &queue{}
 		h.byClass[offer.Class] = l
-		h.lines = append(h.lines, l)
+		h.queues = append(h.queues, l)
 	}
 	l.offers = append(l.offers, offer)
 }
@@ -24,7 +26,7 @@ func (s *Scheduler) startNext(index int) bool {
 	h := &s.hosts[index]
 	var best *Offer
 	var bestGPUs []string
-	for _, l := range h.lines {
+	for _, l := range h.queues {
 		offer := s.head(l)
 		if offer == nil {
 			continue
@@ -47,15 +49,15 @@ func (s *Scheduler) precedes(a, b *Offer) bool {
 	return a.Task < b.Task
 }
 
-// head returns a line's first live offer, and withdraws those before it that
+// head returns a queue's first live offer, and withdraws those before it that
 // can no longer be honoured.
-func (s *Scheduler) head(l *line) *Offer {
+func (s *Scheduler) head(l *queue) *Offer {
 	for ; len(l.offers) > 0; l.offers = l.offers[1:] {
 		offer := l.offers[0]
 		if offer.withdrawn || s.tasks[offer.Task].taken {
 			continue
 		}
-		why := s.broken(offer)
+		why := s.whyImpossible(offer)
 		if why == nil {
 			return offer
 		}
@@ -64,7 +66,7 @@ func (s *Scheduler) head(l *line) *Offer {
 	return nil
 }
 
-func (s *Scheduler) broken(offer *Offer) error {
+func (s *Scheduler) whyImpossible(offer *Offer) error {
 	if lost := s.hosts[offer.Host].lost; lost != nil {
 		return lost
 	}
@@ -81,7 +83,7 @@ func (s *Scheduler) broken(offer *Offer) error {
 
 // room returns the GPUs to give an offer, and whether it can start now.
 func (s *Scheduler) room(offer *Offer) ([]string, bool) {
-	if s.jobs > 0 && s.running >= s.jobs || s.busy[offer.Alone] {
+	if s.jobs > 0 && s.running >= s.jobs || slices.ContainsFunc(offer.Exclusive, func(name string) bool { return s.busy[name] }) {
 		return nil, false
 	}
 	if offer.Count == 0 {

@@ -5,6 +5,7 @@ package schedule
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
 
@@ -12,14 +13,14 @@ import (
 type Offer struct {
 	Task, Host int
 	// Class is shared by tasks that fit the same hosts and GPUs, which then
-	// wait in one line.
+	// wait in one queue.
 	Class string
 	// The task needs Count of GPUs to itself, the earlier ones for choice.
 	// Hosts that share a GPU give it the same key.
 	GPUs  []string
 	Count int
-	// Alone, if not empty, names something else that the task needs to itself.
-	Alone string
+	// Exclusive names whatever else the task needs to itself.
+	Exclusive []string
 	// Slots is how many tasks without a GPU the host runs at once.
 	Slots int
 	// Capped means that Slots holds whatever the number of jobs.
@@ -67,15 +68,15 @@ type task struct {
 }
 
 type host struct {
-	lines   []*line
-	byClass map[string]*line
+	queues  []*queue
+	byClass map[string]*queue
 	// running counts its tasks that hold no GPU.
 	running int
 	lost    error
 }
 
-// A line holds offers in order, among them stale ones for tasks since taken.
-type line struct{ offers []*Offer }
+// A queue holds offers in order, among them stale ones for tasks since taken.
+type queue struct{ offers []*Offer }
 
 // New makes a scheduler for tasks that each have some candidate hosts, at least
 // one. Every candidate must Offer or Refuse once. A positive jobs caps the tasks
@@ -157,7 +158,7 @@ func (s *Scheduler) start(offer *Offer, gpus []string) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.occupy(offer, gpus, -1)
-		s.settle(offer, gpus, result)
+		s.applyResult(offer, gpus, result)
 		// One task a turn, so that a cap on jobs is shared among the hosts.
 		for started := true; started; {
 			started = false
@@ -173,15 +174,12 @@ func (s *Scheduler) occupy(offer *Offer, gpus []string, change int) {
 	if len(gpus) == 0 {
 		s.hosts[offer.Host].running += change
 	}
-	if offer.Alone != "" {
-		s.busy[offer.Alone] = change > 0
-	}
-	for _, gpu := range gpus {
-		s.busy[gpu] = change > 0
+	for _, name := range slices.Concat(gpus, offer.Exclusive) {
+		s.busy[name] = change > 0
 	}
 }
 
-func (s *Scheduler) settle(offer *Offer, gpus []string, result Result) {
+func (s *Scheduler) applyResult(offer *Offer, gpus []string, result Result) {
 	if result.HostLost != nil {
 		s.hosts[offer.Host].lost = result.HostLost
 	}

@@ -112,7 +112,7 @@ func TestTasksThatNeedTheSameThingTakeTurns(t *testing.T) {
 		f := newFleet(t.Context(), t, 6, 1, 0)
 		for task := range 6 {
 			folder := fmt.Sprint("/", task%2)
-			f.offer(Offer{Task: task, Class: folder, Alone: folder, Slots: 8}, Result{})
+			f.offer(Offer{Task: task, Class: folder, Exclusive: []string{folder}, Slots: 8}, Result{})
 		}
 		f.wantEnd(3 * time.Second)
 	})

@@ -17,6 +17,10 @@ import (
 
 const runLabel = "gpumatrix.run"
 
+// scratchOptions let any user run programs from the scratch folder, which
+// Docker's default for a tmpfs does not.
+const scratchOptions = "rw,exec,nosuid,nodev,mode=1777"
+
 // A request is a container to create, in Docker's terms.
 type request struct {
 	config container.Config
@@ -75,7 +79,7 @@ func variableName(entry string) string {
 }
 
 func configureHost(host *container.HostConfig, spec engine.Spec, f facts) {
-	tmpfs := map[string]string{engine.ScratchDir: "rw,exec,nosuid,nodev,mode=1777"}
+	tmpfs := map[string]string{engine.ScratchDir: scratchOptions}
 	maps.Copy(tmpfs, host.Tmpfs)
 	host.Tmpfs, host.ShmSize = tmpfs, cmp.Or(spec.Shm, host.ShmSize)
 	if spec.Memory > 0 {

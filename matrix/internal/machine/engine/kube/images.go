@@ -9,7 +9,6 @@ import (
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/docker"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/translate"
 )
 
 // Resolve implements engine.Puller. It builds a recipe on this machine and
@@ -59,7 +58,7 @@ func (b *builder) open(ctx context.Context, arch string, pull images.PullPolicy)
 		if info.Arch != arch {
 			return nil, fmt.Errorf("it builds for %s, and the nodes are %s", info.Arch, arch)
 		}
-		options := translate.ImageOptions(info)
+		options := info.ImageOptions()
 		options.Pull = pull
 		b.resolver = images.NewResolver(b.local, options)
 	}
