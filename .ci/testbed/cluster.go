@@ -74,6 +74,9 @@ func (c *Cluster) command(args ...string) *exec.Cmd {
 	return exec.Command(c.kubectl, append(admin, args...)...)
 }
 
+// Bin returns the folder that holds kubectl.
+func (c *Cluster) Bin() string { return filepath.Dir(c.kubectl) }
+
 // Kubectl runs kubectl as the administrator and returns what it printed, trimmed.
 func (c *Cluster) Kubectl(t testing.TB, args ...string) string {
 	t.Helper()

@@ -105,7 +105,7 @@ probes:
     run: touch /flags/$MATRIX_CELL; [ $MATRIX_CELL = a ] || until [ -e /flags/go ]; do sleep 0.1; done
 `))
 	p.write("flags/keep", "")
-	running := p.start("run", "--format", "json")
+	running := p.start("run", "--jobs", "4", "--format", "json")
 	for _, cell := range []string{"a", "b", "c", "d"} {
 		p.awaitFile("flags/" + cell)
 	}
@@ -175,7 +175,7 @@ matrix: {host: [a, b], env.N: [1, 2]}
 probes: [{name: alone, run: echo start >>/flags/log; sleep 0.5; echo end >>/flags/log}]
 `, d.Host, alias.Host)))
 	p.write("flags/log", "")
-	p.run(0)
+	p.run(0, "--jobs", "4") // Or sharing the mount would be reason enough to take turns.
 	if log := p.read("flags/log"); log != strings.Repeat("start\nend\n", 4) {
 		t.Errorf("cells overlapped:\n%s", log)
 	}

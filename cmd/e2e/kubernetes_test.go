@@ -75,6 +75,7 @@ func TestKubernetes(t *testing.T) {
 		"verdicts equal Docker's":     f.testVerdicts,
 		"the demo's probes":           f.testDemo,
 		"settings":                    f.testSettings,
+		"a script":                    f.testScript,
 		"a GPU":                       f.testGPU,
 		"a recipe":                    f.testRecipe,
 		"cells that cannot start":     f.testNotStarted,
@@ -118,6 +119,29 @@ probes:
 `))
 	for _, status := range []results.Status{results.Pass, results.Fail, results.Crash, results.Timeout, results.OOM} {
 		wantCheck(t, cell, string(status), status)
+	}
+}
+
+func (f *fleet) testScript(t *testing.T) {
+	p := f.project(t, "", commandMatrix(f.bare, `
+memory: 64m
+secrets: [TOKEN]
+matrix: {env.CASE: cluster-script}
+mounts: ["input:/input"]
+probes:
+  - {name: sees, run: [/busybox, sh, -c, "echo $TOKEN $CASE; /busybox cat /input"]}
+  - {name: fails, run: [/busybox, "false"]}
+`))
+	p.write("input", "mounted")
+	p.env = append(p.env, "TOKEN=hunter2")
+	id := p.run(1).Cells[0].ID
+	// A person has more rights than the manual's roles give to a run.
+	f.Kubectl(t, "create", "serviceaccount", "person", "--namespace", "ci")
+	f.Kubectl(t, "create", "rolebinding", "person", "--namespace", "ci", "--clusterrole", "edit", "--serviceaccount", "ci:person")
+	p.env = append(p.env, "KUBECONFIG="+f.Kubeconfig(t, "ci", "person"), "PATH="+os.Getenv("PATH")+":"+f.Bin(), "KUBECACHEDIR="+t.TempDir())
+	wantText(t, p.runScript(1, id), "*** cluster-script\nmounted\n== sees: pass\n== fails: fail: exit status 1")
+	if left := f.Kubectl(t, "get", "pods,configmaps", "--namespace", "ci", "--output", "name"); strings.Contains(left, "script") {
+		t.Errorf("the script left %s", left)
 	}
 }
 

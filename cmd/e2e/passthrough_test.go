@@ -258,6 +258,10 @@ func TestApptainerWithNV(t *testing.T) {
 	cell := p.beside(hardware, installDriver, 0, "run", "--format", "json").results(t).Cells[0]
 	wantCheck(t, cell, "kernel/launch", results.Pass)
 	wantFacts(t, cell, "passthrough=nv", "gpu_uuid="+hardware.UUID(1))
+
+	p.write("repeat.sh", p.gpumatrix(0, "script", cell.ID).stdout)
+	p.program = "/bin/sh"
+	wantText(t, p.beside(hardware, installDriver, 0, "repeat.sh").stdout, "== kernel/launch: pass")
 }
 
 func TestLocalCellsKeepToTheCallersGPUs(t *testing.T) {

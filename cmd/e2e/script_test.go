@@ -55,7 +55,7 @@ probes:
 		p.write("input", "text")
 		p.env = append(p.env, "TOKEN=secret", "PRESET=leak")
 		id := p.run(1).Cells[0].ID
-		wantText(t, p.runScript(1, id), "unset it's $(odd)\nEND\nsecret own text\n", "== sees: pass",
+		wantText(t, p.runScript(1, id), "unset it's $(odd)\nEND\n*** own text\n", "== sees: pass",
 			"== flakes: pass\n== flakes: fail: exit status 9", "== crashes: killed by SIGSEGV", "== mute: fail")
 		if got := p.runScript(1, id, "crashes"); strings.Contains(got, "sees") {
 			t.Errorf("another probe ran too:\n%s", got)

@@ -22,6 +22,7 @@ func TestOnDocker(t *testing.T) {
 	e := lab{d, d.Busybox(t, "ENV PRESET=1")}
 	t.Run("settings", e.settings)
 	t.Run("verdicts", e.verdicts)
+	t.Run("the same verdicts as run and script", e.sameVerdicts)
 	t.Run("dropped request", e.droppedRequest)
 	t.Run("all skipped", e.allSkipped)
 	t.Run("own containers", e.ownContainers)
@@ -125,6 +126,11 @@ func (l lab) droppedRequest(t *testing.T) {
 	goTest(t, proxy.Host, "kernels", "test.sh", "true", "matrix.yaml", l.matrix(`
 matrix: {backend: cuda}
 expect: [{probe: init, status: [fail], reason: must not excuse it}]
+`)).want("backend=cuda", "FAIL", "no GPU arrived")
+	goTest(t, proxy.Host, "kernels", "test.sh", "true", "matrix.yaml", l.matrix(`
+matrix: {backend: cuda}
+setup: [test -e /dev/nvidiactl]
+expect: [{probe: setup, status: [fail], reason: must not excuse it}]
 `)).want("backend=cuda", "FAIL", "no GPU arrived")
 }
 
