@@ -187,9 +187,9 @@ func (s *bindingScan) program() string {
 	for _, header := range append([]string{"stddef.h"}, s.Headers...) {
 		fmt.Fprintf(&c, "#include <%s>\n", header)
 	}
-	c.WriteString("void check(void) {\n")
+	c.WriteString("#define TEXT(name) #name\n#define EXPANDED(name) TEXT(name)\nvoid check(void) {\n")
 	for _, symbol := range s.symbols {
-		fmt.Fprintf(&c, "#ifdef %s\n#error %[1]s is a macro for another symbol\n#endif\n(void)%[1]s;\n", symbol)
+		fmt.Fprintf(&c, "_Static_assert(!__builtin_strcmp(EXPANDED(%s), %[1]q), \"%[1]s is a macro for another symbol\");\n(void)%[1]s;\n", symbol)
 	}
 	for name, mirror := range s.Structs {
 		goType := reflect.TypeOf(mirror)

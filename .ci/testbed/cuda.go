@@ -33,16 +33,22 @@ func RealCUDA(t testing.TB) CUDA {
 //	DRIVER_CUDA=12.4
 //	GPUS=NVIDIA GeForce RTX 4090|sm_89|GPU-d0b1e000-0000-4000-8000-000000000000
 //	MEMORY=256
+//	CACHED=0
 //	MANAGED=1
 //	CONCURRENT_MANAGED=1
 //	FAULT=
 func CUDADouble(t testing.TB, settings ...string) string {
 	t.Helper()
-	flags := []string{"-isystem", RealCUDA(t).Include}
-	return Double(t, []DoubleLibrary{
+	return Double(t, cudaLibraries(t), settings...)
+}
+
+func cudaLibraries(t testing.TB, flags ...string) []DoubleLibrary {
+	t.Helper()
+	flags = append(flags, "-isystem", RealCUDA(t).Include)
+	return []DoubleLibrary{
 		{Soname: "libcuda.so.1", Source: "cuda/libcuda.c", Core: true, Flags: flags},
 		{Soname: "libnvidia-ml.so.1", Source: "cuda/libnvidia-ml.c", Flags: flags},
-	}, settings...)
+	}
 }
 
 // CUDAToolkitDouble returns a folder with what an image holds: doubles of

@@ -12,7 +12,7 @@ apt=$(mktemp -d) && trap 'rm -rf "$apt"' EXIT
 mkdir -p "$apt/lists/partial" "$apt/parts"
 mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | grep -m 1 '^http'; }
 mirror >/dev/null || apt-get -qq update
-echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg target=Packages] $(mirror) $suite main" >"$apt/sources.list"
+echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg target=Packages] $(mirror) $suite main non-free" >"$apt/sources.list"
 get() {
 	apt-get -qq -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts="$apt/parts" \
 		-o Dir::State::Lists="$apt/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$apt" \

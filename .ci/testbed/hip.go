@@ -26,6 +26,7 @@ func HIPHeaders(t testing.TB, major int) []string {
 //
 //	GPUS=AMD Radeon RX 6800|gfx1030
 //	HIP_VERSION=50731921
+//	BUS=
 //	MEMORY=256
 //	MANAGED=1
 //	CONCURRENT_MANAGED=1

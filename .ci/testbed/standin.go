@@ -51,14 +51,11 @@ func standInFile(name string) string { return filepath.Join(Root(), ".ci", "test
 
 func (s *StandIn) installDriver(t testing.TB) {
 	t.Helper()
-	source, err := os.ReadFile(standInFile("nvidia-smi.c"))
-	Must(t, err)
 	s.Libraries = filepath.Join(s.dir, "driver")
 	Must(t, Command("cp", "-r", CUDADouble(t), s.Libraries))
-	Must(t, Command("cp", "-rT", Cached(t, "nvidia-smi-"+Key(string(source)), func(dir string) error {
-		return Command("gcc", "-std=gnu17", "-o", filepath.Join(dir, "nvidia-smi"), standInFile("nvidia-smi.c"))
-	}), s.Libraries))
-	Must(t, Command("install", "-D", "-t", filepath.Join(s.dir, "bin"), standInFile("nvidia-container-runtime-hook")))
+	// NVIDIA's own program, which prints what the double of NVML tells it.
+	Must(t, Command("cp", filepath.Join(Unpacked(t, "bookworm", "nvidia-smi"), "usr/lib/nvidia/current/nvidia-smi"), s.Libraries))
+	Must(t, Command("install", "-D", "-t", filepath.Join(s.dir, "bin"), standInFile("nvidia-container-runtime-hook"), standInFile("nvidia-container-cli")))
 	Must(t, os.Mkdir(filepath.Join(s.dir, "gpus"), 0o755))
 	s.SetDriver(t, s.Driver)
 }
@@ -73,9 +70,14 @@ func (s *StandIn) SetDriver(t testing.TB, version string, settings ...string) {
 		}
 	}
 	var all []string
-	for i := range s.NVIDIA {
+	for i, card := range s.NVIDIA {
 		all = append(all, s.GPUSetting(i))
 		write(s.GPUSetting(i), "gpus/"+s.UUID(i), "gpus/"+strconv.Itoa(i))
+		for instance := range card.MIG {
+			uuid := s.InstanceUUID(i, instance)
+			all = append(all, card.Model+" MIG 1g.5gb|sm_80|"+uuid)
+			write(s.GPUSetting(i)+";"+all[len(all)-1], "gpus/"+uuid)
+		}
 	}
 	write(strings.Join(all, ";"), "gpus/all", "driver/double.conf")
 }
@@ -83,7 +85,11 @@ func (s *StandIn) SetDriver(t testing.TB, version string, settings ...string) {
 // GPUSetting is how the double is told of one card.
 func (s *StandIn) GPUSetting(index int) string {
 	card := s.NVIDIA[index]
-	return card.Model + "|sm_" + strings.Replace(card.Capability, ".", "", 1) + "|" + s.UUID(index)
+	arch := "sm_" + strings.Replace(card.Capability, ".", "", 1)
+	if card.MIG > 0 {
+		arch += "+mig"
+	}
+	return card.Model + "|" + arch + "|" + s.UUID(index)
 }
 
 // StartDocker starts an engine that has the hardware and, if that is NVIDIA's,

@@ -15,6 +15,7 @@ func TestDoctorAndInitOnAMachineWithAGPU(t *testing.T) {
 	hardware := oneCard.Install(t)
 	d := hardware.StartDocker(t)
 	p := newProject(t, d, "")
+	p.env = append(p.env, "LD_LIBRARY_PATH="+hardware.Libraries)
 	wantText(t, p.beside(hardware, nil, 0, "doctor").stdout,
 		"local: docker", "platform  linux", "NVIDIA GeForce RTX 4090 (sm_89)", "driver 550.54.14, passthrough: hook", "No problems.")
 
@@ -24,6 +25,13 @@ func TestDoctorAndInitOnAMachineWithAGPU(t *testing.T) {
 	t.Run("a matrix that asks for more", func(t *testing.T) {
 		p := newProject(t, d, gpuMatrix("localhost/absent:1", "matrix: [{driver: [535, 550]}, {platform: wsl, optional: true}]\n"))
 		wantText(t, p.gpumatrix(3, "doctor").stdout, "no host can take 1 of the cells", "needs driver 535, has 550.54.14", "optional: true", "1 problem.")
+	})
+
+	t.Run("a driver that does not start", func(t *testing.T) {
+		hardware.SetDriver(t, hardware.Driver, "FAULT=cuInit:status=803")
+		defer hardware.SetDriver(t, hardware.Driver)
+		p := newProject(t, d, gpuMatrix("localhost/absent:1", ""))
+		wantText(t, p.gpumatrix(3, "doctor").stdout, "passthrough: none works", "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH")
 	})
 
 	t.Run("a dropped request", func(t *testing.T) {
@@ -50,6 +58,7 @@ func TestDoctorFindsAMissingToolkit(t *testing.T) {
 	hardware := oneCard.Install(t)
 	d := testbed.StartDocker(t, testbed.DockerOptions{Prepare: hardware.Enter()})
 	p := newProject(t, d, "")
+	p.env = append(p.env, "LD_LIBRARY_PATH="+hardware.Libraries)
 	var checkup gpurun.Checkup
 	testbed.Must(t, json.Unmarshal([]byte(p.beside(hardware, nil, 3, "doctor", "--format", "json").stdout), &checkup))
 	bare, docker := checkup.Hosts[0], checkup.Hosts[1]

@@ -202,7 +202,7 @@ gpu: gfx1031
 mounts: ["%s:/rocm"]
 env: {LD_LIBRARY_PATH: /rocm, HSA_OVERRIDE_GFX_VERSION: 10.3.0}
 probes: [kernel/launch]
-`, testbed.HIPDouble(t, "GPUS=AMD Radeon RX 6700 XT|gfx1031"))))
+`, testbed.HIPDouble(t, "GPUS=AMD Radeon RX 6700 XT|gfx1031", "BUS=0000:04:00.0"))))
 		wantFacts(t, p.run(0).Cells[0], "backend=hip", "arch=gfx1031", "override_arch=gfx1030")
 	})
 

@@ -17,8 +17,8 @@ func newDoctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Show each host's engine, GPUs, driver and passthrough, and how to fix problems",
 		Long: `Show what each host really is: its engine, platform, GPUs and driver, and the
-kinds of passthrough that bring a GPU into a container. Each is tried in an empty
-container, so nothing is pulled.
+kinds of passthrough that work. Each is tried, with init wherever that can run
+without pulling an image.
 
 With a matrix, this covers its hosts and tells if a required cell fits none of
 them. Without one, it covers this machine. It exits 3 if there is a problem.`,

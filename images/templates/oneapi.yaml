@@ -11,8 +11,9 @@ matrix:
     image: ubuntu-intel
 
 images:
-  # The drivers alone, as Ubuntu ships them.
-  ubuntu-intel: {from: "ubuntu:24.04", apt: [libze1, libze-intel-gpu1, intel-opencl-icd, ocl-icd-libopencl1]}
+  # The drivers alone, as Ubuntu ships them. Those of 24.04 predate the Arc B580,
+  # but still take the integrated GPUs from before Tiger Lake.
+  ubuntu-intel: {from: "ubuntu:26.04", apt: [libze1, libze-intel-gpu1, intel-opencl-icd, ocl-icd-libopencl1]}
 
 # To test your own code too, mount it and list it beside the built-in probes:
 #

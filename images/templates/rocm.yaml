@@ -9,7 +9,8 @@ matrix:
     # Add "-complete" to the tag for rocBLAS and the other libraries.
     image: rocm/dev-ubuntu-24.04:${{ matrix.toolkit }}
     # For a card that ROCm does not list, try it with and without its usual
-    # override. One of another generation can hang the GPU.
+    # override, on a "-complete" image: rocBLAS is what the override cures.
+    # One of another generation can hang the GPU.
     # gpu: gfx1031
     # env.HSA_OVERRIDE_GFX_VERSION: [null, 10.3.0]
   - image: debian-hip

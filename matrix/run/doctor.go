@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,9 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -33,6 +37,9 @@ type HostReport struct {
 	Arch          string      `json:"arch,omitempty"`
 	GPUs          []GPUReport `json:"gpus"`
 	Problems      []Problem   `json:"problems"`
+
+	// rocm is the release of ROCm that a WSL host lends to its cells, if that is known.
+	rocm string
 }
 
 // A GPUReport is one GPU of a host. An empty field is unknown.
@@ -87,7 +94,7 @@ func Doctor(ctx context.Context, hosts []matrix.Host, plans []matrix.Plan) Check
 			Fix:  "name a machine that has one under 'hosts' in matrix.yaml, or test on the CPU: 'gpumatrix init --template opencl-cpu'",
 		})
 	}
-	checkup.Problems = append(checkup.Problems, homeless(plans, routesIn(ctx, pool, plans))...)
+	checkup.Problems = append(checkup.Problems, unplaced(plans, routesIn(ctx, pool, plans))...)
 	return checkup
 }
 
@@ -106,6 +113,9 @@ func reportOn(h *host.Host, e host.Examination) HostReport {
 	report.Reached, report.Engine, report.Version, report.Address = true, m.Engine.Kind, m.Engine.Version, m.Engine.Address
 	report.Platform, report.DockerDesktop = string(m.Platform), m.Desktop
 	report.OS, report.Kernel, report.Arch = m.Engine.OS, m.Engine.Kernel, m.Engine.Arch
+	if report.rocm = inventory.ROCmRelease(m.ROCmForWSL); m.HasROCDXG() && version.Compare(cmp.Or(report.rocm, "0"), passthrough.OldestROCDXG) < 0 {
+		report.rocm = ""
+	}
 	for _, gpu := range m.GPUs {
 		report.GPUs = append(report.GPUs, GPUReport{
 			Vendor: string(gpu.Vendor), Model: gpu.Model, Arch: gpu.Arch, UUID: gpu.UUID, Driver: gpu.Driver,
@@ -115,9 +125,9 @@ func reportOn(h *host.Host, e host.Examination) HostReport {
 	return report
 }
 
-// homeless reports the required cells that no host would take, once for each
+// unplaced reports the required cells that no host would take, once for each
 // reason. A host's own trouble has been reported with the host.
-func homeless(plans []matrix.Plan, routes []Route) []Problem {
+func unplaced(plans []matrix.Plan, routes []Route) []Problem {
 	var reasons []Route
 	counts := map[string]int{}
 	for i, route := range routes {

@@ -9,6 +9,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/compat"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 )
@@ -38,18 +39,22 @@ func (c Checkup) Starter() (text []byte, fits string) {
 	case passthrough.NVIDIA:
 		body = cudaStarter(gpu, on.Platform == string(matrix.WSL))
 	case passthrough.AMD:
-		body = rocmStarter(gpu)
+		body = rocmStarter(gpu, on)
 	case passthrough.Intel:
-		if on.Engine != matrix.Local {
+		if on.runsImages() {
 			return templateText("oneapi"), fits
 		}
 	}
 	mounts := "# mounts: [\".:/src:copy\"]\n# workdir: /src\n"
-	if on.Engine == matrix.Local || body == "" {
+	if !on.runsImages() || body == "" {
 		body, mounts = bareStarter, ""
 		fits += ", without containers"
 	}
 	return fmt.Appendf(nil, "# Written for %s.\nversion: 1\n\n%s"+ownProbes, strings.Join(strings.Fields(fits), " "), body, mounts), fits
+}
+
+func (h HostReport) runsImages() bool {
+	return connect.Abilities(matrix.Host{Engine: h.Engine}).RunsImages
 }
 
 // bestGPU prefers a discrete GPU, and then one that containers can reach.
@@ -61,7 +66,7 @@ func (c Checkup) bestGPU() (on HostReport, best GPUReport, found bool) {
 			if !gpu.Integrated {
 				rank += 2
 			}
-			if h.Engine != matrix.Local {
+			if h.runsImages() {
 				rank++
 			}
 			if len(gpu.Passthrough) > 0 && rank > top {
@@ -108,18 +113,30 @@ matrix:
 `, comment, strings.Join(slices.Compact([]string{fitting[0], fitting[len(fitting)-1]}), ", "))
 }
 
-func rocmStarter(gpu GPUReport) string {
-	text := `backend: hip
+// newestROCm is the last release whose images are tagged with its bare number.
+const newestROCm = "7.2"
 
-matrix:
-  toolkit: [6.4, 7.0]
-  image: rocm/dev-ubuntu-24.04:${{ matrix.toolkit }}
-`
+func rocmStarter(gpu GPUReport, on HostReport) string {
+	toolkits, flavour, axes := "[6.4, 7.0]", "", ""
+	if on.Platform == string(matrix.WSL) {
+		release := on.rocm
+		if release == "" || version.Compare(release, newestROCm) > 0 {
+			release = newestROCm
+		}
+		toolkits = "[" + release + "] # On WSL a part of ROCm comes from the host, and must suit the image."
+	}
 	if value, ok := compat.Override(gpu.Arch); ok {
-		text += fmt.Sprintf("  # ROCm does not list %s. Try it as it is (null) and with its usual override.\n"+
+		flavour = "-complete"
+		axes = fmt.Sprintf("  # ROCm does not list %s. Try it as it is (null) and with its usual override.\n"+
+			"  # The override is for rocBLAS, which only the large \"complete\" images have.\n"+
 			"  gpu: %[1]s\n  env.HSA_OVERRIDE_GFX_VERSION: [null, %s]\n", gpu.Arch, value)
 	}
-	return text
+	return fmt.Sprintf(`backend: hip
+
+matrix:
+  toolkit: %s
+  image: rocm/dev-ubuntu-24.04:${{ matrix.toolkit }}%s
+%s`, toolkits, flavour, axes)
 }
 
 func templateText(name string) []byte {

@@ -29,6 +29,9 @@ func TestStarterFitsTheMachine(t *testing.T) {
 		{[]HostReport{on("local", "linux", nvidia("550.54.14", "")), on("docker", "linux", GPUReport{Vendor: "NVIDIA"}, integrated)}, "backend: auto"},
 		{[]HostReport{on("docker", "linux", GPUReport{Vendor: "AMD", Arch: "gfx1031", Passthrough: works})}, "env.HSA_OVERRIDE_GFX_VERSION: [null, 10.3.0]"},
 		{[]HostReport{on("docker", "linux", GPUReport{Vendor: "AMD", Arch: "gfx1100", Passthrough: works})}, "matrix.toolkit }}\n\n"},
+		{[]HostReport{on("docker", "linux", GPUReport{Vendor: "AMD", Arch: "gfx1031", Passthrough: works})}, "matrix.toolkit }}-complete\n"},
+		{[]HostReport{on("docker", "wsl", GPUReport{Vendor: "AMD", Passthrough: works})}, "toolkit: [7.2]"},
+		{[]HostReport{{Engine: "docker", Platform: "wsl", rocm: "6.4", GPUs: []GPUReport{{Vendor: "AMD", Passthrough: works}}}}, "toolkit: [6.4]"},
 		{[]HostReport{on("docker", "linux", integrated)}, "name: oneapi"},
 		{nil, "device: cpu"},
 	} {

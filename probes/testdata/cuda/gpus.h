@@ -1,6 +1,7 @@
 // What the doubles of libcuda and NVML agree on.
 #pragma once
 #include <stdio.h>
+#include <string.h>
 
 #include "../double/double.h"
 
@@ -11,6 +12,11 @@ static inline int capability(const dbl_gpu *gpu) {
   sscanf(gpu->arch, "sm_%d", &number);
   return number;
 }
+
+// In the setting GPUS, a card in MIG mode has "+mig" after its architecture, and
+// is followed by its instances.
+static inline bool is_split(const dbl_gpu *gpu) { return strstr(gpu->arch, "+mig"); }
+static inline bool is_instance(const dbl_gpu *gpu) { return !strncmp(gpu->uuid, "MIG-", 4); }
 
 // The newest CUDA version that the driver supports.
 static inline int driver_cuda(void) {

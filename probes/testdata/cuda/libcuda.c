@@ -66,7 +66,11 @@ CUresult cuInit(unsigned flags) {
   DBL_INJECT();
   DBL_LOCK();
   if (flags) return CUDA_ERROR_INVALID_VALUE;
-  gpu_count = dbl_gpus(gpus, DEFAULT_GPUS, getenv("CUDA_VISIBLE_DEVICES"));
+  // CUDA cannot use a card in MIG mode, and takes only one of its instances.
+  int listed = dbl_gpus(gpus, DEFAULT_GPUS, getenv("CUDA_VISIBLE_DEVICES"));
+  gpu_count = 0;
+  for (int i = 0; i < listed; i++)
+    if (!is_split(&gpus[i]) && !(gpu_count && is_instance(&gpus[i]))) gpus[gpu_count++] = gpus[i];
   return gpu_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 

@@ -13,13 +13,6 @@ static unsigned long long number_in(const char *setting) {
   return number;
 }
 
-nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device) {
-  STARTED();
-  for (int i = 0; i < gpu_count; i++)
-    if (!strcmp(gpus[i].uuid, uuid)) return *device = (nvmlDevice_t)&gpus[i], NVML_SUCCESS;
-  return NVML_ERROR_NOT_FOUND;
-}
-
 struct nvmlEventSet_st {
   unsigned long long types;
 };

@@ -6,7 +6,11 @@
 
 #include "double.h"
 
-static char conf[4096];
+// BUILT_IN holds the settings, each ended by a NUL, of a library that travels without its file.
+#ifndef BUILT_IN
+#define BUILT_IN ""
+#endif
+static char conf[4096] = BUILT_IN;
 
 static void read_conf(void) {
   Dl_info self;

@@ -74,7 +74,7 @@ hipError_t hipDeviceGetName(char *name, int size, hipDevice_t device) {
 
 hipError_t hipDeviceGetPCIBusId(char *address, int size, int device) {
   ON_DEVICE(device);
-  return snprintf(address, size, "%s", dbl_setting("BUS", "d0b1:03:00.0")), hipSuccess;
+  return snprintf(address, size, "%s", dbl_setting("BUS", "")), hipSuccess;
 }
 
 hipError_t hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device) {

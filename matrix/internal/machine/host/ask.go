@@ -16,7 +16,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
-// An answer is what a driver said of itself: nothing, if it opened no device.
+// An answer is what a driver reported. It is empty if no device was opened.
 type answer struct {
 	facts results.Facts
 	// listed is every NVIDIA GPU, if nvidia-smi could be run.
@@ -31,19 +31,19 @@ func (h *Host) ask(ctx context.Context, plan matrix.Plan, inDoubt func(*passthro
 	defer h.asking.Unlock()
 	m := h.machine.Load()
 	if slices.ContainsFunc(inDoubt(m, plan), func(gpu GPU) bool { return gpu.Vendor == passthrough.NVIDIA }) {
-		m = withNVIDIA(m, h.remember(ctx, "nvidia-smi", func() answer { return answer{listed: h.listBySMI(ctx, m)} }).listed)
+		m = withNVIDIA(m, h.listBySMI(ctx, m))
 	}
 	var failure error
 	for _, gpu := range inDoubt(m, plan) {
 		if !slices.Contains(inDoubt(m, plan), gpu) {
 			continue // An earlier answer listed it.
 		}
-		said := h.askInImage(ctx, m, plan, []GPU{gpu})
-		failure = cmp.Or(failure, said.err)
-		if said.listed != nil && gpu.Bus == "" {
-			m = withNVIDIA(m, said.listed)
+		got := h.askInImage(ctx, m, plan, []GPU{gpu})
+		failure = cmp.Or(failure, got.err)
+		if got.listed != nil && gpu.Bus == "" {
+			m = withNVIDIA(m, got.listed)
 		} else {
-			m = withFacts(m, gpu, said.facts)
+			m = withFacts(m, gpu, got.facts)
 		}
 	}
 	h.machine.Store(m)
@@ -58,13 +58,13 @@ func (h *Host) ask(ctx context.Context, plan matrix.Plan, inDoubt func(*passthro
 func (h *Host) discover(ctx context.Context, m *passthrough.Machine, plan matrix.Plan) (*passthrough.Machine, error) {
 	h.asking.Lock()
 	defer h.asking.Unlock()
-	said := h.askInImage(ctx, m, plan, nil)
-	if said.facts.Device != string(matrix.GPU) {
-		return m, said.err
+	got := h.askInImage(ctx, m, plan, nil)
+	if got.facts.Device != string(matrix.GPU) {
+		return m, got.err
 	}
 	gpu := GPU{Vendor: passthrough.Other}
 	for vendor, backend := range backends {
-		if string(backend) == said.facts.Backend {
+		if string(backend) == got.facts.Backend {
 			gpu.Vendor = vendor
 		}
 	}
@@ -72,23 +72,23 @@ func (h *Host) discover(ctx context.Context, m *passthrough.Machine, plan matrix
 	// It depends on the cell's library path, so other cells do not inherit it.
 	with := clone(m)
 	with.GPUs = append(with.GPUs, gpu)
-	return withFacts(with, gpu, said.facts), nil
+	return withFacts(with, gpu, got.facts), nil
 }
 
 func (h *Host) remember(ctx context.Context, question string, ask func() answer) answer {
-	said, asked := h.answers[question]
+	got, asked := h.answers[question]
 	if !asked {
-		if said = ask(); ctx.Err() == nil {
-			h.answers[question] = said
+		if got = ask(); ctx.Err() == nil {
+			h.answers[question] = got
 		}
 	}
-	return said
+	return got
 }
 
 // askInImage runs init in the cell's image, with the given GPUs or, on the
 // local engine, with whatever is there.
 func (h *Host) askInImage(ctx context.Context, m *passthrough.Machine, plan matrix.Plan, gpus []GPU) answer {
-	spec, err := h.askingSpec(ctx, m, plan, gpus)
+	spec, err := h.askingSpec(ctx, m, plan, passthrough.Request{GPUs: gpus, Method: matrix.PassthroughAuto})
 	if err != nil {
 		return answer{err: err}
 	}
@@ -102,37 +102,40 @@ func (h *Host) askInImage(ctx context.Context, m *passthrough.Machine, plan matr
 		backend = matrix.BackendAuto
 	}
 	set, _ := spec.Environ()
-	return h.remember(ctx, fmt.Sprint(about, backend, spec.Image, set), func() (said answer) {
-		said.err = h.visitOn(ctx, h.engine, spec, func(session *probes.Session) (err error) {
+	return h.remember(ctx, fmt.Sprint(about, backend, spec.Image, set), func() (got answer) {
+		got.err = h.visitOn(ctx, h.engine, spec, func(session *probes.Session) (err error) {
 			if backend == matrix.BackendCUDA {
-				if said.listed, err = runSMI(session, nil); err != nil {
+				smi, err := runSMI(session)
+				if got.listed = smi.listed; err != nil {
 					return err
 				}
 			}
 			_, err = session.Run(probes.Step{Builtin: results.InitProbe, Backend: string(backend)})
-			said.facts = session.Facts()
+			got.facts = session.Facts()
 			return err
 		})
-		return said
+		return got
 	})
 }
 
 // askingSpec keeps only those of the cell's variables that say where libraries
 // are, and none that could make a GPU pass for another.
-func (h *Host) askingSpec(ctx context.Context, m *passthrough.Machine, plan matrix.Plan, gpus []GPU) (spec engine.Spec, err error) {
+func (h *Host) askingSpec(ctx context.Context, m *passthrough.Machine, plan matrix.Plan, request passthrough.Request) (spec engine.Spec, err error) {
 	spec.Env = matrix.Env{overrideVariable: nil, "NVIDIA_DISABLE_REQUIRE": new("1"), "NVIDIA_DRIVER_CAPABILITIES": new("compute,utility")}
 	for name, value := range plan.Settings.Env {
 		if strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "OCL_ICD_") {
 			spec.Env[name] = value
 		}
 	}
-	if len(gpus) > 0 {
-		if spec.Access, err = m.Access(passthrough.Request{GPUs: gpus, Method: matrix.PassthroughAuto}); err != nil {
+	if len(request.GPUs) > 0 {
+		if spec.Access, err = m.Access(request); err != nil {
 			return spec, err
 		}
+	} else if m.DriverFolder != "" {
+		spec.Env[passthrough.DriverPath] = &m.DriverFolder
 	}
 	switch {
-	case h.info.Kind == matrix.Local:
+	case m.Offers(passthrough.Native):
 	case h.options.Image == nil || plan.Settings.Image == "":
 		err = errNoImage
 	default:

@@ -83,6 +83,9 @@ func (f *Fit) takeGPU(nodes []engine.Node, vendors []passthrough.Vendor) []engin
 	}
 	if s.Passthrough != matrix.PassthroughNone {
 		f.Count, f.placement.Method, f.placement.Resource = 1, passthrough.Plugin, best.Resource
+		if vendor == passthrough.NVIDIA {
+			f.placement.Env = map[string]string{passthrough.DriverPath: inventory.PluginDriverFolder}
+		}
 	}
 	return slices.DeleteFunc(nodes, func(n engine.Node) bool { return n.Resource != best.Resource })
 }
@@ -112,8 +115,8 @@ func selecting(nodes []engine.Node, s matrix.Settings, info engine.Info) []engin
 	return choices
 }
 
-// handed returns the GPU that a cluster gave a cell, as far as its files tell.
-func handed(gpu GPU, files inventory.Snapshot) GPU {
+// assignedGPU returns the GPU that a cluster gave a cell, as far as its files tell.
+func assignedGPU(gpu GPU, files inventory.Snapshot) GPU {
 	if nodes := files.RenderNodes(); len(nodes) > 0 {
 		gpu.Render = nodes[0]
 	}

@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
-	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/results/diagnose"
 )
 
@@ -29,6 +27,9 @@ type Examination struct {
 	Problems []Problem
 }
 
+// anyGPU is a cell that takes the best GPU of a host.
+var anyGPU = matrix.Plan{Settings: matrix.Settings{Backend: matrix.BackendAuto, Device: matrix.GPU, Passthrough: matrix.PassthroughAuto}}
+
 // Examine inspects the host in full and tries each kind of passthrough that it
 // seems to have. Where the driver must be asked, it uses the plans' images.
 func (h *Host) Examine(ctx context.Context, plans []matrix.Plan) Examination {
@@ -39,25 +40,28 @@ func (h *Host) Examine(ctx context.Context, plans []matrix.Plan) Examination {
 	if info.Cluster != nil {
 		return examineCluster(info)
 	}
-	anyGPU := matrix.Plan{Settings: matrix.Settings{Backend: matrix.BackendAuto, Device: matrix.GPU, Passthrough: matrix.PassthroughAuto}}
 	m, err := h.inspect(ctx, anyGPU)
 	if err != nil {
 		return Examination{Machine: inventory.Describe(info, nil), Problems: []Problem{problemOf(err)}}
 	}
 	if len(m.GPUs) > 0 {
 		m = h.identify(ctx, m, append(slices.Clone(plans), anyGPU))
-	} else if info.Kind == matrix.Local {
+	} else if m.Offers(passthrough.Native) {
 		m, _ = h.discover(ctx, m, anyGPU) // The survey has shown that the agent runs.
 	}
 	e := Examination{Machine: m, Methods: map[string][]string{}, Problems: machineProblems(m)}
 	for _, gpu := range m.GPUs {
 		var problems []Problem
-		e.Methods[gpu.Key], problems = h.tryMethods(ctx, m, gpu)
+		e.Methods[gpu.Key], problems = h.tryMethods(ctx, m, gpu, plans)
 		for _, problem := range problems {
 			if !slices.Contains(e.Problems, problem) {
 				e.Problems = append(e.Problems, problem)
 			}
 		}
+	}
+	// If no method works, nvidia-smi has failed for a reason that is listed already.
+	if err := h.answers[smiQuestion].err; err != nil && len(e.Problems) == 0 {
+		e.Problems = append(e.Problems, Problem{err.Error(), "run nvidia-smi on the host, and reinstall the driver if it fails there too"})
 	}
 	return e
 }
@@ -76,40 +80,6 @@ func (h *Host) identify(ctx context.Context, m *passthrough.Machine, plans []mat
 
 func unidentified(m *passthrough.Machine, plan matrix.Plan) []GPU {
 	return slices.DeleteFunc(candidates(m, plan.Settings), func(gpu GPU) bool { return gpu.Model != "" && gpu.Arch != "" && gpu.Driver != "" })
-}
-
-// tryMethods returns the methods that really bring a GPU into a container.
-func (h *Host) tryMethods(ctx context.Context, m *passthrough.Machine, gpu GPU) (working []string, problems []Problem) {
-	methods := m.Methods(gpu)
-	if methods == nil {
-		_, err := m.Access(passthrough.Request{GPUs: []GPU{gpu}, Method: matrix.PassthroughAuto})
-		return nil, []Problem{problemOf(err)}
-	}
-	for _, method := range methods {
-		access, err := m.Access(passthrough.Request{GPUs: []GPU{gpu}, Method: matrix.Passthrough(method)})
-		if err == nil && !h.sharesProcesses() {
-			err = h.visit(ctx, engine.Spec{Access: access}, func(session *probes.Session) error {
-				files, err := survey(session, "", inventory.CellGlobs)
-				if err == nil && !files.HasNodes(gpu) && (gpu.Vendor != passthrough.NVIDIA || !files.HasCUDA()) {
-					err = dropped(m, gpu, method, droppedFixes[method])
-				}
-				return err
-			})
-		}
-		if err == nil {
-			working = append(working, method)
-		} else {
-			problems = append(problems, problemOf(err))
-		}
-	}
-	return working, problems
-}
-
-var droppedFixes = map[string]string{
-	passthrough.Hook:    "reinstall the NVIDIA Container Toolkit and restart the engine",
-	passthrough.Runtime: "check the path of the nvidia runtime in daemon.json",
-	passthrough.CDI:     "make the spec anew with 'nvidia-ctk cdi generate', and check that the engine is new enough to read it",
-	passthrough.Devices: "check that nothing between gpumatrix and the engine filters devices",
 }
 
 func machineProblems(m *passthrough.Machine) []Problem {

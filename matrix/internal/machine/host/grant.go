@@ -81,7 +81,7 @@ func (g Grant) Admit(cell surveyor) error {
 		return err
 	}
 	for _, gpu := range g.gpus {
-		if why := unsafeOverride(gpu, g.presets(files)); why != "" {
+		if why := unsafeOverride(gpu, g.presets(files)); why != "" && canReach(gpu, g.fit.plan) {
 			return &Miss{Reason: "the image's " + why}
 		}
 	}

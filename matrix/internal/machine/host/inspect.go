@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -20,13 +21,14 @@ func (h *Host) inspect(ctx context.Context, plan matrix.Plan) (*passthrough.Mach
 	if _, _, err := h.Open(ctx); err != nil {
 		return nil, err
 	}
-	said := inventory.Describe(h.info, nil)
+	basic := inventory.Describe(h.info, nil)
 	vendors := vendorsFor(plan.Settings)
-	// A kernel that calls itself WSL is; any other might be.
-	if len(vendors) == 0 && (plan.Settings.Platform == "" || said.Platform != matrix.Linux) || cannotHaveGPUs(said) {
-		return said, nil
+	// A kernel that calls itself WSL is believed. Any other may be a custom WSL
+	// kernel, which only the machine's files can tell.
+	if len(vendors) == 0 && (plan.Settings.Platform == "" || basic.Platform != matrix.Linux) || cannotHaveGPUs(basic) {
+		return basic, nil
 	}
-	err := h.surveyed.do(ctx, func() error { return h.survey(ctx, said) })
+	err := h.surveyed.do(ctx, func() error { return h.survey(ctx, basic) })
 	if err == nil && slices.Contains(vendors, passthrough.NVIDIA) && onPlatform(h.machine.Load(), plan.Settings) {
 		err = h.tried.do(ctx, func() error { return h.findNVIDIA(ctx) })
 	}
@@ -42,9 +44,9 @@ func cannotHaveGPUs(m *passthrough.Machine) bool {
 }
 
 // survey reads the machine's files.
-func (h *Host) survey(ctx context.Context, said *passthrough.Machine) error {
+func (h *Host) survey(ctx context.Context, basic *passthrough.Machine) error {
 	folders := []string{"/dev", "/etc", "/proc", "/run", "/sys", "/usr", "/opt"}
-	if said.Desktop || h.sharesProcesses() {
+	if basic.Desktop || h.info.SharesProcesses {
 		folders = nil
 	}
 	m, err := h.describe(ctx, folders, nil)
@@ -58,16 +60,16 @@ func (h *Host) survey(ctx context.Context, said *passthrough.Machine) error {
 	if err != nil {
 		return err
 	}
-	if closed := closedTopology(m); closed != nil && !h.sharesProcesses() {
+	if closed := closedTopology(m); len(closed) > 0 && !h.info.SharesProcesses {
 		if m, err = h.describe(ctx, folders, closed); err != nil {
 			return err
 		}
 	}
-	if h.info.SameMachine && (h.sharesProcesses() || h.info.Rootless) {
-		markDenied(m.Nodes)
+	if h.info.SharesProcesses {
+		m.Hide(os.LookupEnv, nil)
 	}
-	if h.sharesProcesses() {
-		m.Hide(os.LookupEnv)
+	if m.Offers(passthrough.Native) {
+		m.DriverFolder = driverFolder(os.Getenv("LD_LIBRARY_PATH"))
 	}
 	h.machine.Store(m)
 	return nil
@@ -83,6 +85,11 @@ func (h *Host) describe(ctx context.Context, folders, devices []string) (m *pass
 	spec := engine.Spec{Access: engine.Access{Devices: devices, Binds: hostBinds(folders...)}}
 	err = h.visit(ctx, spec, func(session *probes.Session) error {
 		files, err := survey(session, root, inventory.Globs)
+		for name, file := range files {
+			// An inspection's container is given no devices, so it says nothing of a cell's rights.
+			file.Denied = file.Denied && h.info.SharesProcesses
+			files[name] = file
+		}
 		m = inventory.Describe(h.info, files)
 		return err
 	})
@@ -98,13 +105,11 @@ func hostBinds(folders ...string) []engine.Bind {
 }
 
 // closedTopology returns the render nodes that a container must hold before
-// the kernel tells it their GPUs' architecture.
+// the kernel tells it of their AMD GPUs. Those are all of them, because the
+// nodes of a card's further partitions do not say whose they are.
 func closedTopology(m *passthrough.Machine) []string {
-	var nodes []string
-	for _, gpu := range m.Of(passthrough.AMD) {
-		if _, exists := m.Nodes[gpu.Render]; exists && gpu.Arch == "" {
-			nodes = append(nodes, gpu.Render)
-		}
+	if !slices.ContainsFunc(m.Of(passthrough.AMD), func(gpu GPU) bool { return gpu.Render != "" && gpu.Arch == "" }) {
+		return nil
 	}
-	return nodes
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.Nodes)), func(name string) bool { return !strings.HasPrefix(name, "/dev/dri/") })
 }

@@ -24,7 +24,7 @@ func Judge(err error) results.Check {
 	words := oneLine(err)
 	check := results.Check{Status: results.Error, Reason: words}
 	switch {
-	case saysNotHere(err):
+	case isMismatch(err):
 		check.Status = results.NotRun
 	case is[*passthrough.NotSetUp](err):
 		check.Cause = passthroughMissing
@@ -42,8 +42,8 @@ func Judge(err error) results.Check {
 	return check
 }
 
-// saysNotHere tells a host that is known not to fit from one that is in trouble.
-func saysNotHere(err error) bool {
+// isMismatch tells a host that is known not to fit from one that is in trouble.
+func isMismatch(err error) bool {
 	return is[*Miss](err) || is[*engine.CannotEnforce](err) || errors.Is(err, engine.ErrUnscheduled)
 }
 
@@ -67,7 +67,8 @@ func unwrapped(words string) string {
 // quotes when it has no such hook.
 var ranHook = regexp.MustCompile(`running (\w+ )?hook|nvidia-container-cli`)
 
-// hookIsBroken tells a toolkit that fails from one that is not installed.
+// hookIsBroken tells a toolkit that fails from one that is not installed, and
+// from one that works only through its runtime, as on Jetson.
 func hookIsBroken(m *passthrough.Machine) bool {
-	return m.Hook != nil && ranHook.MatchString(m.Hook.Error())
+	return m.Hook != nil && ranHook.MatchString(m.Hook.Error()) && !strings.Contains(m.Hook.Error(), "Runtime Hook directly")
 }

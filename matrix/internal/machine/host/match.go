@@ -52,7 +52,7 @@ func (h *Host) Match(ctx context.Context, plan matrix.Plan) (Fit, error) {
 	switch s := plan.Settings; {
 	case len(inDoubt(m, plan)) > 0:
 		m, err = h.ask(ctx, plan, inDoubt)
-	case h.info.Kind == matrix.Local && vendorsFor(s) != nil && onPlatform(m, s) && len(candidates(m, s)) == 0:
+	case m.Offers(passthrough.Native) && vendorsFor(s) != nil && onPlatform(m, s) && len(candidates(m, s)) == 0:
 		m, err = h.discover(ctx, m, plan)
 	}
 	fit, refusal := match(m, plan, h.options.AllowUnsafeOverride)
@@ -128,7 +128,7 @@ func fitting(m *passthrough.Machine, plan matrix.Plan, allowUnsafe bool) (gpus [
 		lacks := lacksOf(m, gpu, plan.Settings)
 		if len(lacks) == 0 {
 			like = cmp.Or(like, &gpu)
-			if why := unsafeOverride(gpu, envs(plan)...); why != "" && !allowUnsafe {
+			if why := unsafeInPlan(gpu, plan); why != "" && !allowUnsafe {
 				nearest = []lack{{text: why}}
 				continue
 			}
@@ -151,13 +151,15 @@ func fitting(m *passthrough.Machine, plan matrix.Plan, allowUnsafe bool) (gpus [
 func (f *Fit) count() *Miss {
 	s, vendor := f.plan.Settings, f.GPUs[0].Vendor
 	choosing := slices.IndexFunc(envs(f.plan), func(env matrix.Env) bool { return passthrough.Selector(vendor, env) != "" })
+	// A process can use only one MIG instance.
+	whole := slices.DeleteFunc(slices.Clone(f.GPUs), func(gpu GPU) bool { return gpu.Parent != "" })
 	switch {
 	case s.Passthrough == matrix.PassthroughNone:
 		f.Count = 0
 	case choosing >= 0:
 		return f.takeAll(passthrough.Selector(vendor, envs(f.plan)[choosing]))
-	case len(f.GPUs) > 1 && slices.ContainsFunc(f.plan.Probes, func(p matrix.Probe) bool { return p.Name == "copy/peer" }):
-		f.Count = 2
+	case len(whole) > 1 && slices.ContainsFunc(f.plan.Probes, func(p matrix.Probe) bool { return p.Name == "copy/peer" }):
+		f.GPUs, f.Count = whole, 2
 	default:
 		f.Count = 1
 	}
@@ -174,10 +176,10 @@ func (f *Fit) takeAll(variable string) *Miss {
 	for _, gpu := range f.machine.Of(vendor) {
 		why := ""
 		switch lacks := lacksOf(f.machine, gpu, s); {
-		case gpu.HiddenBy != "" || len(lacks) > 0 && !readBack:
+		case gpu.HiddenBy != "" || len(lacks) > 0 && !readBack && canReach(gpu, f.plan):
 			why = lacks[0].text
 		case !f.allowUnsafe:
-			why = unsafeOverride(gpu, envs(f.plan)...)
+			why = unsafeInPlan(gpu, f.plan)
 		}
 		if why != "" {
 			return newMiss([]lack{{text: fmt.Sprintf("sets %s, and so could reach %s: %s", variable, gpu, why)}})

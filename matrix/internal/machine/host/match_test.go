@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,7 @@ var (
 	t4       = testbed.NVIDIACard{Model: "Tesla T4"}
 	lab      = testbed.Hardware{Driver: "550.54.14", NVIDIA: []testbed.NVIDIACard{rtx, t4, t4}, Intel: []string{"0000:00:02.0"}}
 	radeon   = testbed.Hardware{AMD: []testbed.AMDCard{{Model: "AMD Radeon Graphics", Target: 90012}, {Model: "AMD Radeon RX 6700 XT", Target: 100301}}}
+	navi10   = testbed.Hardware{AMD: []testbed.AMDCard{{Target: 100102}}}
 	barebone = testbed.Hardware{}
 )
 
@@ -41,7 +43,9 @@ func (t tree) Survey(patterns []string) (files []probes.File, err error) {
 			return nil, err
 		}
 		for _, name := range names {
-			files = append(files, probes.File{Path: "/" + name, Mode: t[name].Mode, Content: t[name].Data})
+			info, _ := fs.Stat(fstest.MapFS(t), name)
+			content, _ := fs.ReadFile(fstest.MapFS(t), name)
+			files = append(files, probes.File{Path: "/" + name, Mode: info.Mode(), Content: content})
 		}
 	}
 	return files, nil
@@ -62,6 +66,11 @@ func machineOf(hardware testbed.Hardware) *passthrough.Machine {
 func laptop() *passthrough.Machine {
 	m := inventory.Describe(engine.Info{Kind: matrix.Docker, Kernel: wslKernel, OS: "Docker Desktop"}, nil)
 	return withNVIDIA(m, inventory.ParseSMI("GPU-aa, NVIDIA GeForce RTX 3060 Laptop GPU, 516.94, 8.6"))
+}
+
+func radeonOnWSL() *passthrough.Machine {
+	files, _ := survey(tree(testbed.Hardware{WSL: true}.Tree()).with("/opt/rocm-7.2.0/lib/librocdxg.so", ""), "", inventory.Globs)
+	return inventory.Describe(machineOf(barebone).Engine, files)
 }
 
 // planOf takes settings as the inside of a YAML map.
@@ -135,6 +144,13 @@ func TestMatch(t *testing.T) {
 		{machineOf(radeon), override + "9.0.0}", "not-run: HSA_OVERRIDE_GFX_VERSION=9.0.0 is of another generation than gfx1031"},
 		{machineOf(radeon), override + "10.3.0, HIP_VISIBLE_DEVICES: 1}", "not-run: sets HIP_VISIBLE_DEVICES, and so could reach AMD Radeon Graphics (gfx90c)"},
 		{machineOf(radeon), "probes: [{name: p, run: x, env: {HSA_OVERRIDE_GFX_VERSION_1: 11.0.0}}]", "not-run: HSA_OVERRIDE_GFX_VERSION_1=11.0.0"},
+		{machineOf(radeon), override + "10.3.0, ROCR_VISIBLE_DEVICES: 1}", "hip, 2 of [0 1]"},
+		{machineOf(radeon), override + "9.0.0, ROCR_VISIBLE_DEVICES: 0}", "hip, 2 of [0 1]"},
+		{machineOf(radeon), override + "10.3.0, ROCR_VISIBLE_DEVICES: 1}, probes: [{name: p, run: x, env: {ROCR_VISIBLE_DEVICES: null}}]", "not-run: sets ROCR"},
+		{machineOf(navi10), override + "10.3.0}", "not-run: HSA_OVERRIDE_GFX_VERSION=10.3.0 is of another generation than gfx1012"},
+		{machineOf(navi10), override + "10.1.0}", "hip, 1 of [0]"},
+		{radeonOnWSL(), "toolkit: 7.0", "not-run: has librocdxg, which needs toolkit 7.1 or later"},
+		{radeonOnWSL(), "toolkit: 7.2", "hip, 1 of [0]"},
 		{machineOf(lab), override + "11.0.0}", "cuda, 1 of [0 1 2]"},
 
 		{laptop(), "platform: wsl, driver: 516, gpu: sm_86", "cuda, 1 of [0]"},
@@ -205,6 +221,15 @@ func TestTheDriverIsAskedOnlyWhenItCanDecide(t *testing.T) {
 	}
 }
 
+func TestPartitionsOpenToAContainerThatHoldsTheirNodes(t *testing.T) {
+	files := tree(testbed.Hardware{AMD: []testbed.AMDCard{{Target: 90402, Partitions: 8}}}.Tree())
+	maps.DeleteFunc(files, func(name string, _ *fstest.MapFile) bool { return strings.Contains(name, "/topology/") })
+	snapshot, _ := survey(files, "", inventory.Globs)
+	if nodes := closedTopology(inventory.Describe(engine.Info{}, snapshot)); len(nodes) != 8 {
+		t.Errorf("the second look holds only %v", nodes)
+	}
+}
+
 func TestListingKeepsKeys(t *testing.T) {
 	keys := func(m *passthrough.Machine) (keys []string) {
 		for _, gpu := range m.GPUs {
@@ -228,6 +253,9 @@ func TestGPUPatterns(t *testing.T) {
 		{"NVIDIA GeForce RTX 3060 Ti", []string{"RTX 3060 Ti", "rtx 30*", "*3060*", "NVIDIA*", "sm_86", "sm_8?"}, []string{"RTX 3060", "Ti", "3060 Ti", "sm_8", "["}},
 		{"Intel(R) Arc(TM) A770 Graphics", []string{"Arc A770", "Intel(R) Arc(TM) A770 Graphics"}, []string{"A77", "Graphics"}},
 		{"AMD Radeon RX 6700/6700 XT", []string{"*6700 XT", "RX 6700/6700 XT"}, []string{"RX 6700"}},
+		{"NVIDIA H100 80GB HBM3", []string{"H100", "H100 80GB"}, []string{"H10", "H100 PCIe"}},
+		{"NVIDIA A100-SXM4-40GB MIG 1g.5gb", []string{"A100", "A100-SXM4-40GB", "*1g.5gb"}, []string{"A10", "A100-SXM4-80GB"}},
+		{"NVIDIA GeForce RTX 3060 Laptop GPU", []string{"RTX 3060 Laptop"}, []string{"RTX 3060"}},
 		{"", []string{"sm_86"}, []string{"", "RTX*"}},
 	} {
 		for _, pattern := range append(c.match, c.miss...) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 )
 
 // A Miss says what a host lacks for a cell.
@@ -37,7 +38,7 @@ func Nearest(refusals []error) error {
 	distance := func(err error) int {
 		if miss, ok := errors.AsType[*Miss](err); ok {
 			return miss.distance
-		} else if saysNotHere(err) {
+		} else if isMismatch(err) {
 			return 0
 		}
 		return -1
@@ -84,6 +85,9 @@ func lacksOf(m *passthrough.Machine, gpu GPU, s matrix.Settings) []lack {
 	if gpu.HiddenBy != "" {
 		lacks = append(lacks, lack{text: fmt.Sprintf("%s is left out by the caller's %s", gpu, gpu.HiddenBy)})
 	}
+	if gpu.Vendor == passthrough.AMD && m.HasROCDXG() && s.Toolkit != "" && version.Compare(s.Toolkit, passthrough.OldestROCDXG) < 0 {
+		lacks = append(lacks, lack{text: fmt.Sprintf("has librocdxg, which needs toolkit %s or later", passthrough.OldestROCDXG)})
+	}
 	switch {
 	case s.GPU == "" || gpuMatches(s.GPU, gpu.Model, gpu.Arch):
 	case mightMatch(s.GPU, gpu):
@@ -125,7 +129,8 @@ func inDoubt(m *passthrough.Machine, plan matrix.Plan) []GPU {
 	return gpus
 }
 
-// noGPU is further off than any GPU of the right make.
+// noGPU describes a host with no GPU of the right vendor, which is a worse
+// miss than any GPU of that vendor.
 func noGPU(m *passthrough.Machine, s matrix.Settings) lack {
 	wanted, vendors := "a GPU", vendorsFor(s)
 	if len(vendors) == 1 {

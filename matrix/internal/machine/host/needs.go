@@ -77,24 +77,25 @@ func driverMatches(claim string, gpu GPU, driver string) bool {
 var (
 	trademarks = strings.NewReplacer("(r)", "", "(tm)", "", "/", " ")
 	brands     = []string{"nvidia", "geforce", "tesla", "quadro", "amd", "radeon", "instinct", "intel"}
-	generic    = []string{"gpu", "graphics"}
-	archLike   = regexp.MustCompile(`(?i)^(sm_|gfx)`)
+	// details are the last words of a name that do not make it another model.
+	details  = regexp.MustCompile(`[ -](gpu|graphics|\d+gb|hbm\w*|sxm\d*|pcie|nvl|oam|mig \S+|\(nvgpu\))$`)
+	archLike = regexp.MustCompile(`(?i)^(sm_|gfx)`)
 )
 
 // gpuMatches ignores case, and lets a pattern leave out the brand names before
-// a model and "GPU" or "Graphics" after it.
+// a model and the details after it, such as its memory and form factor.
 func gpuMatches(pattern, model, arch string) bool {
 	pattern = strings.Join(nameWords(pattern), " ")
-	matches := func(words ...string) bool {
-		matched, _ := path.Match(pattern, strings.Join(words, " ")) // A malformed pattern matches nothing.
-		return matched
+	var matches func(name string) bool
+	matches = func(name string) bool {
+		matched, _ := path.Match(pattern, name) // A malformed pattern matches nothing.
+		return matched || details.MatchString(name) && matches(details.ReplaceAllString(name, ""))
 	}
 	if arch != "" && matches(strings.ToLower(arch)) {
 		return true
 	}
 	for words := nameWords(model); len(words) > 0; words = words[1:] {
-		last := len(words) - 1
-		if matches(words...) || last > 0 && slices.Contains(generic, words[last]) && matches(words[:last]...) {
+		if matches(strings.Join(words, " ")) {
 			return true
 		}
 		if !slices.Contains(brands, words[0]) {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -17,37 +17,72 @@ import (
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
-// findNVIDIA adds what files do not show: whether the engine's hook works, and
-// GPUs that only the hook, a CDI spec or NVML knows of.
+// anyNVIDIA is a placeholder for all the GPUs of a driver that has not listed them.
+var anyNVIDIA = []GPU{{Vendor: passthrough.NVIDIA}}
+
+// findNVIDIA adds what files do not show: whether the engine's hook works, GPUs
+// that only the container toolkit knows of, and which GPUs can really be used.
 func (h *Host) findNVIDIA(ctx context.Context) error {
 	h.asking.Lock()
 	defer h.asking.Unlock()
 	m := clone(h.machine.Load())
-	offered := slices.ContainsFunc(m.CDI, func(name string) bool { return strings.HasPrefix(name, "nvidia.com/gpu=") })
-	offered = offered && h.info.CDI && !h.sharesProcesses()
-	if h.info.Kind == matrix.Docker {
+	if access, err := m.Access(passthrough.Request{GPUs: anyNVIDIA, Method: passthrough.Hook}); err == nil {
 		// Only a start shows what was on the daemon's PATH when it began.
-		request := engine.Spec{Access: engine.Access{Method: passthrough.Hook, NVIDIA: []string{"all"}}}
-		m.Hook = h.visit(ctx, request, func(*probes.Session) error { return nil })
+		m.Hook = h.visit(ctx, engine.Spec{Access: access}, func(*probes.Session) error { return nil })
 		if errors.Is(m.Hook, engine.ErrLost) || ctx.Err() != nil {
 			return cmp.Or(m.Hook, ctx.Err())
 		}
-		offered = offered || m.Hook == nil
 	}
-	found := m
-	if offered && len(m.Of(passthrough.NVIDIA)) == 0 {
-		found = withNVIDIA(found, []passthrough.GPU{{Vendor: passthrough.NVIDIA}})
+	if len(m.Of(passthrough.NVIDIA)) == 0 && h.toolkitHasGPUs(ctx, m) {
+		m = withNVIDIA(m, anyNVIDIA)
 	}
-	if listed := h.listByNVML(found); listed != nil {
-		found = withNVIDIA(found, listed)
-	} else if slices.ContainsFunc(found.Of(passthrough.NVIDIA), func(gpu GPU) bool { return gpu.Bus == "" }) {
-		// Cells that make no claim can run even if this tells nothing.
-		found = withNVIDIA(found, h.listBySMI(ctx, found))
+	m = withNVIDIA(m, h.listNVIDIA(ctx, m))
+	if h.info.SharesProcesses {
+		m.Hide(os.LookupEnv, h.askCUDAOrder(ctx, m))
 	}
-	if h.sharesProcesses() {
-		found.Hide(os.LookupEnv)
+	h.machine.Store(m)
+	return nil
+}
+
+// toolkitHasGPUs reports whether the hook, a CDI spec or the runtime has any GPU to give.
+func (h *Host) toolkitHasGPUs(ctx context.Context, m *passthrough.Machine) (found bool) {
+	methods := m.Methods(anyNVIDIA[0])
+	if slices.Contains(methods, passthrough.Hook) || slices.Contains(methods, passthrough.CDI) {
+		return true
 	}
-	h.machine.Store(found)
+	// A runtime stays registered without a driver, so it has to show a device.
+	if access, err := m.Access(passthrough.Request{GPUs: anyNVIDIA, Method: passthrough.Runtime}); err == nil {
+		_ = h.visit(ctx, engine.Spec{Access: access}, func(session *probes.Session) error { // A refusal shows none.
+			files, err := survey(session, "", inventory.CellGlobs)
+			found = files.HasNodes(anyNVIDIA[0])
+			return err
+		})
+	}
+	return found
+}
+
+// listNVIDIA returns the GPUs that cells can use, or nil if the files' list stands.
+// The kernel lists every card, also those that a pod or a batch job may not open
+// and those that are split into MIG instances.
+func (h *Host) listNVIDIA(ctx context.Context, m *passthrough.Machine) []GPU {
+	split := m.MIG || h.info.SharesProcesses && strings.Contains(os.Getenv(cudaVisible), "MIG-")
+	if listed := h.listByNVML(m); listed != nil && !split {
+		return listed
+	}
+	known := m.Of(passthrough.NVIDIA)
+	usable := slices.DeleteFunc(slices.Clone(known), func(gpu GPU) bool {
+		node, exists := m.Nodes[gpu.Node]
+		return !exists || node.Denied
+	})
+	someClosed := len(usable) > 0 && len(usable) < len(known)
+	if split || someClosed || slices.ContainsFunc(known, func(gpu GPU) bool { return gpu.Bus == "" }) {
+		if listed := h.listBySMI(ctx, m); listed != nil {
+			return listed
+		}
+	}
+	if someClosed {
+		return usable
+	}
 	return nil
 }
 
@@ -64,7 +99,7 @@ func (h *Host) listByNVML(m *passthrough.Machine) []GPU {
 	}
 	known := m.Of(passthrough.NVIDIA)
 	same := slices.EqualFunc(known, gpus, func(k, gpu GPU) bool { return k.Bus != "" && (k.UUID == "" || k.UUID == gpu.UUID) })
-	if h.sharesProcesses() || same || len(known) > 0 && m.Platform == matrix.WSL {
+	if h.info.SharesProcesses || same || len(known) > 0 && m.Platform == matrix.WSL {
 		return gpus
 	}
 	return nil
@@ -80,12 +115,12 @@ func withNVIDIA(m *passthrough.Machine, listed []GPU) *passthrough.Machine {
 	listed = slices.Clone(listed)
 	for i := range listed {
 		gpu := &listed[i]
-		at := slices.IndexFunc(known, func(k GPU) bool { return k.UUID != "" && k.UUID == gpu.UUID })
+		at := slices.IndexFunc(known, func(k GPU) bool { return k.UUID != "" && (k.UUID == gpu.UUID || k.UUID == gpu.Parent) })
 		if at < 0 && len(known) == len(listed) {
 			at = i
 		}
 		if at >= 0 {
-			gpu.Bus, gpu.HiddenBy = known[at].Bus, known[at].HiddenBy
+			gpu.Bus, gpu.Node, gpu.HiddenBy = known[at].Bus, known[at].Node, known[at].HiddenBy
 		}
 		gpu.Key = inventory.Key(m, *gpu)
 	}
@@ -94,56 +129,55 @@ func withNVIDIA(m *passthrough.Machine, listed []GPU) *passthrough.Machine {
 	return fuller
 }
 
-// hostLoaders are the places of glibc's loader.
-var hostLoaders = []string{"/usr/lib/*-linux-gnu/ld-*.so*", "/usr/lib64/ld-*.so*", "/usr/lib/ld-*.so*"}
+// smiQuestion is the key of nvidia-smi's answer in Host.answers.
+const smiQuestion = "nvidia-smi"
 
-// listBySMI asks nvidia-smi without a cell's image, which could take minutes
-// to pull. In the empty image it runs on the host's own C library.
-func (h *Host) listBySMI(ctx context.Context, m *passthrough.Machine) (gpus []GPU) {
-	access, err := m.Access(passthrough.Request{GPUs: m.Of(passthrough.NVIDIA), Method: matrix.PassthroughAuto})
-	if err != nil || m.Desktop {
-		return nil
-	}
-	access.Binds = append(access.Binds, hostBinds("/usr")...)
-	// A failure leaves the question to be asked in a cell's image.
-	_ = h.visit(ctx, engine.Spec{Access: access}, func(session *probes.Session) error {
-		files, err := survey(session, hostRoot, hostLoaders)
-		if err == nil {
-			gpus, err = runSMI(session, launcher(files.Programs()))
+// listBySMI asks nvidia-smi, once, without a cell's image, which could take
+// minutes to pull. A failure leaves the question to be asked in such an image.
+func (h *Host) listBySMI(ctx context.Context, m *passthrough.Machine) []GPU {
+	return h.remember(ctx, smiQuestion, func() (got answer) {
+		// A container that asks for a card by name sees none of its MIG instances.
+		all := m.Of(passthrough.NVIDIA)
+		for i := range all {
+			all[i].UUID, all[i].Bus = "", ""
 		}
-		return err
-	})
-	return gpus
+		var callers []string
+		if found, err := exec.LookPath("nvidia-smi"); err == nil && h.info.SharesProcesses {
+			callers = append(callers, found)
+		}
+		if access, err := m.Access(passthrough.Request{GPUs: all, Method: matrix.PassthroughAuto}); err == nil && h.canRunPrograms(m) {
+			_ = h.visit(ctx, h.withLibc(m, access), func(session *probes.Session) (err error) { // doctor tries the start itself.
+				got, err = runSMI(session, callers...)
+				return err
+			})
+		}
+		return got
+	}).listed
 }
 
-// launcher is the command line that runs a program through a loader of the host.
-func launcher(loaders []string) []string {
-	if len(loaders) == 0 {
-		return nil
-	}
-	// 64-bit folders and names sort after 32-bit ones, except on arm64.
-	loader := slices.Max(loaders)
-	if i := slices.IndexFunc(loaders, func(name string) bool { return strings.Contains(name, "aarch64") }); i >= 0 {
-		loader = loaders[i]
-	}
-	folder := path.Dir(loader)
-	libraries := []string{folder, "/usr/lib64", "/usr/lib", "/usr/lib/wsl/lib", hostRoot + folder}
-	return []string{hostRoot + loader, "--library-path", strings.Join(libraries, ":")}
-}
+var smiPaths = []string{"/usr/bin/nvidia-smi", "/usr/sbin/nvidia-smi", "/usr/lib/wsl/lib/nvidia-smi", "/usr/local/nvidia/bin/nvidia-smi"}
 
-func runSMI(session *probes.Session, launcher []string) ([]GPU, error) {
-	programs, err := session.Survey([]string{"/usr/bin/nvidia-smi", "/usr/lib/wsl/lib/nvidia-smi"})
+// runSMI returns an error only if the session is lost. If nvidia-smi itself
+// fails, the answer holds its complaint. callers are further places for it.
+func runSMI(session *probes.Session, callers ...string) (got answer, err error) {
+	programs, err := session.Survey(slices.Concat(callers, smiPaths))
 	if err != nil || len(programs) == 0 {
-		return nil, err
+		return got, err
 	}
 	for _, query := range inventory.SMIQueries {
-		outcome, err := session.Run(probes.Step{Argv: slices.Concat(launcher, []string{programs[0].Path}, query)})
-		if err != nil || outcome.Status == results.Timeout {
-			return nil, err
+		outcome, err := session.Run(probes.Step{Argv: append([]string{programs[0].Path}, query...)})
+		if err != nil {
+			return got, err
 		}
-		if gpus := inventory.ParseSMI(outcome.Output); gpus != nil {
-			return gpus, nil
+		if cards := inventory.ParseSMI(outcome.Output); cards != nil {
+			outcome, err = session.Run(probes.Step{Argv: []string{programs[0].Path, "-L"}})
+			return answer{listed: inventory.WithInstances(cards, outcome.Output)}, err
+		}
+		complaint, _, _ := strings.Cut(strings.TrimSpace(outcome.Output), "\n")
+		got.err = errors.New("nvidia-smi lists no GPU: " + cmp.Or(complaint, outcome.Reason))
+		if outcome.Status == results.Timeout {
+			break
 		}
 	}
-	return nil, nil
+	return got, nil
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
@@ -16,15 +15,12 @@ const overrideVariable = "HSA_OVERRIDE_GFX_VERSION"
 
 var (
 	// The last two characters of a target are its minor and its stepping.
-	gfxMajor      = regexp.MustCompile(`^gfx(\d+)[0-9a-f]{2}\b`)
-	overrideMajor = regexp.MustCompile(`^\s*(\d+)\.`)
+	gfxTarget     = regexp.MustCompile(`^gfx(\d+)([0-9a-f])[0-9a-f]\b`)
+	overrideValue = regexp.MustCompile(`^\s*0*(\d+)\.0*(\d*)`)
 )
 
 // An override makes ROCm take a GPU for another.
-type override struct {
-	assignment string
-	major      int
-}
+type override struct{ assignment, generation string }
 
 // overrides includes the variables for single GPUs, whose numbers depend on
 // which GPUs a cell is given.
@@ -33,8 +29,8 @@ func overrides(envs ...matrix.Env) []override {
 	for _, env := range envs {
 		for _, name := range slices.Sorted(maps.Keys(env)) {
 			if value := env[name]; value != nil && strings.HasPrefix(name, overrideVariable) {
-				if major, ok := firstNumber(overrideMajor, *value); ok {
-					found = append(found, override{name + "=" + *value, major})
+				if generation := generationIn(overrideValue, *value); generation != "" {
+					found = append(found, override{name + "=" + *value, generation})
 				}
 			}
 		}
@@ -48,23 +44,39 @@ func unsafeOverride(gpu GPU, envs ...matrix.Env) string {
 		return ""
 	}
 	const allow = "can hang the host's GPU; --allow-unsafe-override runs it all the same"
-	major, known := firstNumber(gfxMajor, gpu.Arch)
+	generation := generationIn(gfxTarget, gpu.Arch)
 	for _, o := range overrides(envs...) {
 		switch {
-		case !known:
+		case generation == "":
 			return fmt.Sprintf("%s on a GPU whose generation cannot be read %s", o.assignment, allow)
-		case o.major != major:
+		case o.generation != generation:
 			return fmt.Sprintf("%s is of another generation than %s, and %s", o.assignment, gpu.Arch, allow)
 		}
 	}
 	return ""
 }
 
-func firstNumber(pattern *regexp.Regexp, text string) (int, bool) {
-	found := pattern.FindStringSubmatch(text)
-	if found == nil {
-		return 0, false
+// unsafeInPlan is unsafeOverride for all the steps of a cell.
+func unsafeInPlan(gpu GPU, plan matrix.Plan) string {
+	if !canReach(gpu, plan) {
+		return ""
 	}
-	n, err := strconv.Atoi(found[1])
-	return n, err == nil
+	return unsafeOverride(gpu, envs(plan)...)
+}
+
+func canReach(gpu GPU, plan matrix.Plan) bool {
+	return passthrough.CanReach(gpu, plan.Settings.Env, envs(plan)[1:]...)
+}
+
+// generationIn returns the major number that a pattern finds, or "". Major 10
+// gets its minor too, since it covers RDNA 1 and 2, whose instructions differ.
+func generationIn(pattern *regexp.Regexp, text string) string {
+	switch found := pattern.FindStringSubmatch(text); {
+	case found == nil:
+		return ""
+	case found[1] == "10":
+		return "10." + found[2]
+	default:
+		return found[1]
+	}
 }

@@ -79,7 +79,7 @@ func (p *Pool) Hosts() []*Host { return slices.Clone(p.hosts) }
 func (p *Pool) For(plan matrix.Plan) ([]*Host, error) {
 	name, bare := plan.Settings.Host, plan.Settings.Image == matrix.HostImage
 	hosts := slices.DeleteFunc(p.Hosts(), func(h *Host) bool {
-		return name != "" && h.Name != name || bare != (h.Config.Engine == matrix.Local)
+		return name != "" && h.Name != name || bare == connect.Abilities(h.Config).RunsImages
 	})
 	if len(hosts) > 0 {
 		return hosts, nil

@@ -24,7 +24,7 @@ func (f *falseClaims) Error() string { return strings.Join(f.claims, "; ") }
 func (g Grant) Verify(cell surveyor, read results.Facts) (results.Facts, error) {
 	files, err := survey(cell, "", append([]string{agentEnviron}, inventory.CellGlobs...))
 	if g.fit.placement != nil && len(g.gpus) > 0 {
-		g.gpus = []GPU{handed(g.gpus[0], files)}
+		g.gpus = []GPU{assignedGPU(g.gpus[0], files)}
 	}
 	facts := g.merge(read, files)
 	if err == nil {
@@ -33,7 +33,7 @@ func (g Grant) Verify(cell surveyor, read results.Facts) (results.Facts, error) 
 	if err != nil {
 		return facts, err
 	}
-	if claims := g.falseClaims(facts); claims != nil {
+	if claims := append(g.falseClaims(facts), g.wrongDevice(read)...); claims != nil {
 		return facts, &falseClaims{claims}
 	}
 	return facts, nil
@@ -46,9 +46,10 @@ func (g Grant) WithoutToolkit() Grant {
 	return g
 }
 
-// arrived notices an engine that took the request for a GPU and dropped it.
+// arrived notices an engine that took the request for a GPU and dropped it, or
+// gave the cell device nodes that it may not open.
 func (g Grant) arrived(read results.Facts, files inventory.Snapshot) error {
-	if g.fit.Count == 0 || read.Device == string(matrix.GPU) && !g.openedAStranger(read) {
+	if g.fit.Count == 0 || read.Device == string(matrix.GPU) && !g.openedOtherVendor(read) {
 		return nil
 	}
 	s := g.fit.plan.Settings
@@ -66,31 +67,45 @@ func (g Grant) arrived(read results.Facts, files inventory.Snapshot) error {
 			there = there || files.HasCUDA() || s.Env["NVIDIA_VISIBLE_DEVICES"] != nil
 		}
 		if !there {
-			return dropped(g.fit.machine, gpu, g.Access.Method, "run 'gpumatrix doctor'")
+			return dropped(g.fit.machine, gpu, g.Access.Method)
+		}
+		if node := files.ClosedNode(gpu); node != "" {
+			return g.fit.machine.Closed(node)
 		}
 	}
 	return nil
 }
 
-func dropped(m *passthrough.Machine, gpu GPU, method, fix string) error {
+// droppedFixes says, for each method, what to do about a GPU that did not arrive.
+var droppedFixes = map[string]string{
+	passthrough.Hook:    "reinstall the NVIDIA Container Toolkit and restart the engine",
+	passthrough.Runtime: "check the path of the nvidia runtime in daemon.json",
+	passthrough.CDI:     "make the spec anew with 'nvidia-ctk cdi generate', and check that the engine is new enough to read it",
+	passthrough.Devices: "check that nothing between gpumatrix and the engine filters devices",
+	passthrough.NV:      "check that 'ldconfig -p' lists libcuda.so.1 on the host",
+	passthrough.Plugin:  "check the node's device plugin, and whether the host needs a runtime_class",
+	passthrough.Native:  "if gpumatrix itself runs in a container, give that the GPU; otherwise run nvidia-smi once, which makes the nodes",
+}
+
+func dropped(m *passthrough.Machine, gpu GPU, method string) error {
 	problem := fmt.Sprintf("%s took the request for %s by %s, but no GPU arrived in the container", m.Engine.Kind, gpu, method)
-	switch method {
-	case passthrough.Plugin:
-		fix = "check the node's device plugin, and whether the host needs a runtime_class"
-	case passthrough.Native:
+	if method == passthrough.Native {
 		problem = fmt.Sprintf("the kernel has %s, but /dev has no node for it", gpu)
-		fix = "if gpumatrix itself runs in a container, give that the GPU; otherwise run nvidia-smi once, which makes the nodes"
 	}
-	return &passthrough.NotSetUp{Problem: problem, Fix: fix}
+	return &passthrough.NotSetUp{Problem: problem, Fix: cmp.Or(droppedFixes[method], "run 'gpumatrix doctor'")}
 }
 
 // merge lays what the cell read over what inspection found.
 func (g Grant) merge(read results.Facts, files inventory.Snapshot) results.Facts {
 	facts := read
 	facts.Engine, facts.Passthrough = g.Facts.Engine, g.Facts.Passthrough
+	// Every CDI spec of NVIDIA's sets this, whereas the hook leaves the request in it.
+	if visible := g.presets(files)["NVIDIA_VISIBLE_DEVICES"]; facts.Passthrough == passthrough.Hook && visible != nil && *visible == "void" {
+		facts.Passthrough = passthrough.CDI
+	}
 	facts.Kernel = cmp.Or(read.Kernel, files.Kernel())
 	facts.Platform = string(inventory.Platform(facts.Kernel, files))
-	if len(g.gpus) == 0 || g.openedAStranger(read) {
+	if len(g.gpus) == 0 || g.openedOtherVendor(read) {
 		return facts
 	}
 	gpu, onGPU := g.gpus[0], read.Device == string(matrix.GPU)
@@ -108,7 +123,9 @@ func (g Grant) merge(read results.Facts, files inventory.Snapshot) results.Facts
 	}
 	facts.GPU = cmp.Or(facts.GPU, g.Facts.GPU)
 	facts.Arch = cmp.Or(facts.Arch, g.Facts.Arch)
-	facts.GPUUUID = cmp.Or(facts.GPUUUID, g.Facts.GPUUUID)
+	if facts.GPUUUID == "" || hasUUID(g.Facts.GPUUUID, facts.GPUUUID) {
+		facts.GPUUUID = g.Facts.GPUUUID // This is how nvidia-smi writes it.
+	}
 	return facts
 }
 
@@ -119,9 +136,9 @@ var vendorWords = map[passthrough.Vendor][]string{
 	passthrough.Intel:  {"intel"},
 }
 
-// openedAStranger reports whether init found a GPU that is not even of the
+// openedOtherVendor reports whether init found a GPU that is not even of the
 // make that the cell was given, as OpenCL can: another card, or a simulator.
-func (g Grant) openedAStranger(read results.Facts) bool {
+func (g Grant) openedOtherVendor(read results.Facts) bool {
 	gpu, name := g.gpus[0], strings.ToLower(read.GPU+" "+read.Arch)
 	own := read.Backend == string(backends[gpu.Vendor]) || read.GPU == gpu.Model ||
 		slices.ContainsFunc(vendorWords[gpu.Vendor], func(word string) bool { return strings.Contains(name, word) })
@@ -143,6 +160,9 @@ func (g Grant) falseClaims(facts results.Facts) []string {
 	check("platform", string(s.Platform), facts.Platform, facts.Platform == string(s.Platform))
 	check("toolkit", s.Toolkit, facts.Toolkit, version.SameMinor(s.Toolkit, facts.Toolkit))
 	check("device", string(s.Device), facts.Device+" "+facts.GPU, facts.Device == "" || facts.Device == string(s.Device))
+	if s.Passthrough == passthrough.Hook {
+		check("passthrough", passthrough.Hook, facts.Passthrough, facts.Passthrough == passthrough.Hook)
+	}
 	if len(g.gpus) == 0 {
 		return claims
 	}
@@ -154,9 +174,38 @@ func (g Grant) falseClaims(facts results.Facts) []string {
 	// ROCm's name for a card comes from a list in the image, which may be too old for it.
 	sameCard := opened.Vendor == passthrough.AMD && g.Facts.Arch == facts.Arch && gpuMatches(s.GPU, g.Facts.GPU, "")
 	check("gpu", s.GPU, opened.String(), gpuMatches(s.GPU, facts.GPU, facts.Arch) || sameCard)
-	if facts.Backend == string(matrix.BackendCUDA) && facts.GPUUUID != "" && g.fit.Count > 0 &&
-		!slices.ContainsFunc(g.gpus, func(gpu GPU) bool { return gpu.UUID == "" || strings.EqualFold(gpu.UUID, facts.GPUUUID) }) {
-		claims = append(claims, fmt.Sprintf("the cell was given %s, but opened %s", g.gpus[0].UUID, facts.GPUUUID))
-	}
 	return claims
+}
+
+// wrongDevice confirms by its identity that init opened a GPU that the cell was
+// given. A number in a variable only predicts which one a runtime will choose.
+func (g Grant) wrongDevice(read results.Facts) []string {
+	if g.fit.Count == 0 || read.Device != string(matrix.GPU) || g.openedOtherVendor(read) {
+		return nil
+	}
+	var given, opened string
+	for _, gpu := range g.gpus {
+		same := true
+		switch {
+		case gpu.Vendor == passthrough.NVIDIA && gpu.UUID != "" && read.GPUUUID != "":
+			// Only CUDA is known to name a MIG instance rather than its card.
+			same = hasUUID(gpu.UUID, read.GPUUUID) || read.Backend != string(matrix.BackendCUDA) && hasUUID(gpu.Parent, read.GPUUUID)
+			given, opened = gpu.UUID, read.GPUUUID
+		case gpu.Bus != "" && read.GPUBus != "":
+			// After the dot, HIP may give the number of a partition.
+			slot, _, _ := strings.Cut(gpu.Bus, ".")
+			same = strings.HasPrefix(read.GPUBus, slot)
+			given, opened = "the GPU at "+gpu.Bus, read.GPU+" at "+read.GPUBus
+		}
+		if same {
+			return nil
+		}
+	}
+	return []string{fmt.Sprintf("the cell was given %s, but opened %s", given, opened)}
+}
+
+// hasUUID compares a UUID of nvidia-smi's with the one that init read. The first
+// starts with "GPU-", with "MIG-" or, on Jetson, with neither.
+func hasUUID(listed, read string) bool {
+	return read != "" && strings.Contains(strings.ToLower(listed), strings.ToLower(strings.TrimPrefix(read, "GPU-")))
 }

@@ -66,6 +66,10 @@ func TestVerify(t *testing.T) {
 		{machineOf(lab), "gpu: T4", onRTX(), nil, "claims gpu T4, but has NVIDIA GeForce RTX 4090"},
 		{machineOf(lab), "gpu: T4, env: {CUDA_VISIBLE_DEVICES: 0}", onRTX(), nil, "claims gpu T4, but has NVIDIA GeForce RTX 4090"},
 		{machineOf(lab), "backend: cuda", onRTX("gpu_uuid=" + lab.UUID(1)), nil, "was given " + lab.UUID(0) + ", but opened " + lab.UUID(1)},
+		{machineOf(lab), "backend: opencl", onRTX("backend=opencl", "gpu_uuid=", "gpu_bus=0000:41:00.0"), nil, "was given the GPU at 0000:40:00.0"},
+		{machineOf(radeon), "backend: hip", onAMD("gpu_bus=0000:03:00.0"), nil, "was given the GPU at 0000:04:00.0"},
+		{machineOf(radeon), "backend: hip", onAMD("gpu_bus=0000:04:00.3"), nil, ""},
+		{machineOf(lab), "passthrough: hook", onRTX(), tree{}.with(agentEnviron, "NVIDIA_VISIBLE_DEVICES=void"), "claims passthrough hook, but has cdi"},
 		{engineOf("local"), "backend: opencl, driver: 550", factsOf("backend=opencl", "device=gpu", "gpu=Intel(R) UHD Graphics"), tree(lab.Tree()), "claims driver 550, but that cannot be read"},
 
 		// A stack that got the device and found none has failed; one that never got it was not tested.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -41,21 +43,15 @@ func survey(cell surveyor, root string, patterns []string) (inventory.Snapshot, 
 	files, err := cell.Survey(rooted)
 	snapshot := inventory.Snapshot{}
 	for _, file := range files {
-		snapshot[strings.TrimPrefix(file.Path, root)] = inventory.File{Content: string(file.Content), Mode: file.Mode, Group: file.GID}
+		snapshot[strings.TrimPrefix(file.Path, root)] = inventory.File{Content: string(file.Content), Mode: file.Mode, Group: file.GID, Denied: file.Denied}
 	}
 	return snapshot, err
-}
-
-// sharesProcesses reports whether cells are children of this process, and so
-// bound by its user's rights.
-func (h *Host) sharesProcesses() bool {
-	return h.info.Kind == matrix.Local || h.info.Kind == matrix.Apptainer
 }
 
 // visit starts the agent in no cell's image: on the machine itself where that
 // is possible, or else in an empty container.
 func (h *Host) visit(ctx context.Context, spec engine.Spec, look func(*probes.Session) error) error {
-	if !h.sharesProcesses() {
+	if !h.info.SharesProcesses {
 		var err error
 		if spec.Image, err = h.importEmptyImage(ctx); err != nil {
 			return err
@@ -67,7 +63,24 @@ func (h *Host) visit(ctx context.Context, spec engine.Spec, look func(*probes.Se
 		return err
 	}
 	defer local.Close()
-	return h.visitOn(ctx, local, engine.Spec{Launch: results.Launch{Env: spec.Env}}, look)
+	return h.visitOn(ctx, local, engine.Spec{Launch: results.Launch{Env: spec.Env}, Access: engine.Access{Env: spec.Access.Env}}, look)
+}
+
+// canRunPrograms reports whether a visit can run the driver's tools and the
+// worker, which need a C library.
+func (h *Host) canRunPrograms(m *passthrough.Machine) bool {
+	return h.info.SharesProcesses || m.Libc != nil
+}
+
+// withLibc lends the empty image the machine's own C library.
+func (h *Host) withLibc(m *passthrough.Machine, access engine.Access) engine.Spec {
+	spec := engine.Spec{Access: access}
+	if !h.info.SharesProcesses {
+		spec.Access.Binds = slices.Concat(access.Binds, m.Libc)
+		// The toolkit may have used a folder that this C library does not search.
+		spec.Env = matrix.Env{"LD_LIBRARY_PATH": new("/usr/lib64:/usr/lib/x86_64-linux-gnu:/usr/lib/aarch64-linux-gnu")}
+	}
+	return spec
 }
 
 func (h *Host) visitOn(ctx context.Context, e engine.Engine, spec engine.Spec, look func(*probes.Session) error) (err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
@@ -21,6 +22,10 @@ const (
 	Native  = "native"
 	Plugin  = "device-plugin"
 )
+
+// DriverPath names a folder that the agent adds to the end of each step's
+// LD_LIBRARY_PATH, if it exists in the cell.
+const DriverPath = "GPUMATRIX_DRIVER_PATH"
 
 // A Request is what one cell wants of a machine.
 type Request struct {
@@ -44,42 +49,36 @@ type way struct {
 	access func(m *Machine, r Request) (engine.Access, error)
 }
 
-type route struct {
-	vendor Vendor
-	engine matrix.Engine
-	wsl    bool
+// Offers reports whether the engine has a method, set up or not.
+func (m *Machine) Offers(method string) bool {
+	return slices.Contains(map[matrix.Engine][]string{
+		matrix.Docker: {Hook, CDI, Runtime, Devices}, matrix.Podman: {CDI, Devices}, matrix.Apptainer: {NV, ROCm, Devices}, matrix.Local: {Native},
+	}[m.Engine.Kind], method)
 }
 
-// ways lists the means for each route; auto takes the first that is set up.
-// Podman has no hook or runtime here because it drops both without an error.
-var ways = map[route][]way{
-	{NVIDIA, matrix.Docker, false}:    {{Hook, nvidiaHook}, {CDI, nvidiaCDI}, {Runtime, nvidiaRuntime}},
-	{NVIDIA, matrix.Docker, true}:     {{Hook, nvidiaHook}, {CDI, nvidiaCDI}, {Runtime, nvidiaRuntime}},
-	{NVIDIA, matrix.Podman, false}:    {{CDI, nvidiaCDI}},
-	{NVIDIA, matrix.Podman, true}:     {{CDI, nvidiaCDI}},
-	{NVIDIA, matrix.Apptainer, false}: {{NV, byVariable}},
-	{NVIDIA, matrix.Apptainer, true}:  {{Devices, nvidiaApptainerWSL}},
-
-	{AMD, matrix.Docker, false}:    {{Devices, byNodes}},
-	{AMD, matrix.Docker, true}:     {{Devices, amdWSL}},
-	{AMD, matrix.Podman, false}:    {{Devices, byNodes}},
-	{AMD, matrix.Podman, true}:     {{Devices, amdWSL}},
-	{AMD, matrix.Apptainer, false}: {{ROCm, byVariable}},
-	{AMD, matrix.Apptainer, true}:  {{Devices, amdWSL}},
-
-	{Intel, matrix.Docker, false}:    {{Devices, byNodes}},
-	{Intel, matrix.Docker, true}:     {{Devices, intelWSL}},
-	{Intel, matrix.Podman, false}:    {{Devices, byNodes}},
-	{Intel, matrix.Podman, true}:     {{Devices, intelWSL}},
-	{Intel, matrix.Apptainer, false}: {{Devices, byNodes}},
-	{Intel, matrix.Apptainer, true}:  {{Devices, intelWSL}},
-}
-
+// ways lists the means of handing over a vendor's GPUs. auto takes the first
+// that is set up.
 func (m *Machine) ways(vendor Vendor) []way {
-	if m.Engine.Kind == matrix.Local {
+	switch wsl := m.Platform == matrix.WSL; {
+	case m.Offers(Native):
 		return []way{{Native, native}}
+	case vendor == NVIDIA && m.Offers(NV) && wsl:
+		return []way{{Devices, nvidiaApptainerWSL}}
+	case vendor == NVIDIA && m.Offers(NV):
+		return []way{{NV, byVariable}}
+	case vendor == NVIDIA:
+		return slices.DeleteFunc(m.toolkitWays(), func(w way) bool { return !m.Offers(w.method) })
+	case vendor == Other || !m.Offers(Devices):
+		return nil
+	case vendor == AMD && wsl:
+		return []way{{Devices, amdWSL}}
+	case vendor == AMD && m.Offers(ROCm):
+		return []way{{ROCm, byVariable}}
+	case wsl:
+		return []way{{Devices, intelWSL}}
+	default:
+		return []way{{Devices, byNodes}}
 	}
-	return ways[route{vendor, m.Engine.Kind, m.Platform == matrix.WSL}]
 }
 
 // Access returns what an engine must do to meet a request. Its error is an
@@ -87,7 +86,7 @@ func (m *Machine) ways(vendor Vendor) []way {
 // vendor, and otherwise says why it is not set up.
 func (m *Machine) Access(r Request) (engine.Access, error) {
 	if len(r.GPUs) == 0 {
-		return yieldTo(r.Env, m.noGPU()), nil
+		return withoutVariablesOf(r.Env, m.noGPU()), nil
 	}
 	var first error
 	for _, way := range m.ways(r.GPUs[0].Vendor) {
@@ -97,7 +96,7 @@ func (m *Machine) Access(r Request) (engine.Access, error) {
 		access, err := way.access(m, r)
 		if err == nil {
 			access.Method = way.method
-			return yieldTo(r.Env, access), nil
+			return withoutVariablesOf(r.Env, access), nil
 		}
 		first = cmp.Or(first, err)
 	}
@@ -122,16 +121,16 @@ func (m *Machine) Methods(gpu GPU) []string {
 }
 
 func (m *Machine) noGPU() engine.Access {
-	if m.Engine.Kind == matrix.Local {
+	if m.Offers(Native) {
 		return engine.Access{Method: None, Env: map[string]string{cudaVisible: "", rocrVisible: ""}}
 	}
 	// CUDA images preset "all", which a default runtime of nvidia would honour.
 	return engine.Access{Method: None, Env: map[string]string{nvidiaVisible: "void"}}
 }
 
-// yieldTo drops the variables that the cell sets itself: a cell that is
+// withoutVariablesOf drops the variables that the cell sets itself: a cell that is
 // labelled with a value must run with that value.
-func yieldTo(env matrix.Env, access engine.Access) engine.Access {
+func withoutVariablesOf(env matrix.Env, access engine.Access) engine.Access {
 	maps.DeleteFunc(access.Env, func(name, _ string) bool {
 		_, set := env[name]
 		return set

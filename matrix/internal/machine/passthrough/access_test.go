@@ -91,7 +91,7 @@ func TestEveryRoute(t *testing.T) {
 		{AMD, one("local"), "wsl", "auto", engine.Access{Method: "native", Env: env{"HSA_ENABLE_DXG_DETECTION": "1"}}},
 
 		{Intel, all, "linux", "auto", engine.Access{Method: "devices", Devices: []string{"/dev/dri/renderD129"}, Groups: []int{44}}},
-		{Intel, one("local"), "linux", "auto", engine.Access{Method: "native", Env: env{zeAffinity: "1", "ZE_ENABLE_PCI_ID_DEVICE_ORDER": "1"}}},
+		{Intel, one("local"), "linux", "auto", engine.Access{Method: "native", Env: env{zeAffinity: "1"}}},
 		{Intel, all, "wsl", "auto", engine.Access{Method: "devices", Devices: []string{DXG}, Binds: []engine.Bind{wsl, core}}},
 	} {
 		for _, kind := range c.engines {
@@ -148,6 +148,45 @@ func TestAutoTakesTheFirstThatWorks(t *testing.T) {
 	}
 }
 
+func TestAutoDoesWhatDockerRunDoes(t *testing.T) {
+	for _, c := range []struct{ version, defaultRuntime, want string }{
+		{"28.5.1", "runc", "hook cdi runtime"},
+		{"28.5.1", "nvidia", "runtime cdi hook"},
+		{"29.2.0", "runc", "cdi hook runtime"},
+		{"29.10.1", "nvidia", "cdi runtime hook"},
+	} {
+		m := machine(NVIDIA, "docker", "linux")
+		m.Engine.Version, m.Engine.DefaultRuntime = c.version, c.defaultRuntime
+		if got := strings.Join(m.Methods(m.GPUs[0]), " "); got != c.want {
+			t.Errorf("%+v tries %s", c, got)
+		}
+		if hook, _ := m.Access(lastGPU(m, "hook")); (hook.Runtime == "runc") != (c.defaultRuntime == "nvidia") {
+			t.Errorf("%+v runs the hook under the runtime %q", c, hook.Runtime)
+		}
+	}
+}
+
+func TestNamesThatTheToolkitTakes(t *testing.T) {
+	m := machine(NVIDIA, "docker", "linux")
+	m.GPUs[1].UUID, m.GPUs[1].Parent, m.GPUs[1].Instance = "MIG-c", "GPU-b", 2
+	m.CDI = append(m.CDI, "nvidia.com/gpu=1:2")
+	wantAccess(t, m, lastGPU(m, "cdi"), engine.Access{Method: "cdi", CDI: []string{"nvidia.com/gpu=1:2"}})
+	m.Tegra, m.GPUs = true, m.GPUs[:1]
+	wantAccess(t, m, lastGPU(m, "runtime"), engine.Access{Method: "runtime", Runtime: "nvidia", Env: env{nvidiaVisible: "all"}})
+}
+
+func TestROCmOnWSLGoesWhereAnyImageLooks(t *testing.T) {
+	m := machine(AMD, "docker", "wsl")
+	m.ROCmDevices = "/opt/rocm/core-10.0/share/rocdxg/dids.conf"
+	if access, _ := m.Access(lastGPU(m, "auto")); !slices.Contains(access.Binds, engine.Bind{Source: m.ROCmDevices, Target: "/usr/share/rocdxg/dids.conf"}) {
+		t.Errorf("the list of cards is not among %v", access.Binds)
+	}
+	m.ROCmForWSL = "/opt/rocm-6.4.2/lib/libhsa-runtime64.so.1"
+	if access, _ := m.Access(lastGPU(m, "auto")); !slices.Contains(access.Binds, engine.Bind{Source: m.ROCmForWSL, Target: "/opt/rocm/lib/libhsa-runtime64.so.1"}) {
+		t.Errorf("the runtime is not among %v", access.Binds)
+	}
+}
+
 func TestGPUsThatAreNotListedYetAreAllPassed(t *testing.T) {
 	m := machine(NVIDIA, "docker", "linux")
 	m.GPUs = []GPU{{Vendor: NVIDIA}}
@@ -187,11 +226,14 @@ func TestHideKeepsToTheCallersGPUs(t *testing.T) {
 		{NVIDIA, env{cudaVisible: ""}, nil},
 		{AMD, env{rocrVisible: "1", hipVisible: "0"}, []int{1}},
 		{AMD, env{hipVisible: ""}, []int{0, 1}},
+		{AMD, env{cudaVisible: "1"}, []int{1}},
+		{AMD, env{cudaVisible: "1", hipVisible: "0"}, []int{0}},
+		{AMD, env{cudaVisible: ""}, []int{0, 1}},
 		{Intel, env{zeAffinity: "1.0"}, []int{1}},
 	} {
 		m := machine(c.vendor, "local", "linux")
 		for range 2 { // Hiding again, as more is learnt, must not shift the numbers.
-			m.Hide(func(name string) (string, bool) { value, set := c.caller[name]; return value, set })
+			m.Hide(func(name string) (string, bool) { value, set := c.caller[name]; return value, set }, nil)
 		}
 		var left []int
 		for _, gpu := range m.GPUs {

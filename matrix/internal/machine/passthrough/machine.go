@@ -37,9 +37,15 @@ type Machine struct {
 	CDI []string
 	// Hook is the engine's answer to a trial of a --gpus request.
 	Hook error
+	// Tegra means a Jetson board, and MIG that some GPU is split into instances.
+	Tegra, MIG bool
+	// DriverFolder holds NVIDIA's driver, if only the caller's library path leads to it.
+	DriverFolder string
+	// Libc brings the machine's own C library into an image that has none.
+	Libc []engine.Bind
 	// ROCmForWSL is the path of the library through which ROCm reaches a
-	// Windows driver.
-	ROCmForWSL string
+	// Windows driver, and ROCmDevices that of its list of further cards.
+	ROCmForWSL, ROCmDevices string
 }
 
 // A Node is a device node.
@@ -74,7 +80,13 @@ type GPU struct {
 	Bus string
 	// Render is the path of the DRM render node.
 	Render string
-	Model  string
+	// Node is the path of an NVIDIA GPU's own device node.
+	Node string
+	// Parent is the UUID of the card that a MIG instance is a part of, and
+	// Instance its number there. Index, Bus and Node are then the card's.
+	Parent   string
+	Instance int
+	Model    string
 	// Arch is the hardware's own, never an override.
 	Arch       string
 	Driver     string
@@ -95,7 +107,8 @@ func (g GPU) String() string {
 // id is what the vendor's tools take as a name for the GPU.
 func (g GPU) id() string { return cmp.Or(g.UUID, strconv.Itoa(g.Index)) }
 
-// unlisted reports whether g stands for however many GPUs a driver has.
+// unlisted reports whether g is a placeholder for all of a driver's GPUs,
+// which have not been listed yet.
 func (g GPU) unlisted() bool { return g.UUID == "" && g.Bus == "" }
 
 // Of returns the machine's GPUs from one vendor.

@@ -24,6 +24,9 @@ func byVariable(m *Machine, r Request) (engine.Access, error) {
 func native(m *Machine, r Request) (engine.Access, error) {
 	access, err := byVariable(m, r)
 	vendor := r.GPUs[0].Vendor
+	if vendor == NVIDIA && m.DriverFolder != "" {
+		access.Env[DriverPath] = m.DriverFolder
+	}
 	if vendor == AMD && m.Platform == matrix.WSL {
 		access.Env[dxgDetection] = "1"
 	}
@@ -62,15 +65,24 @@ func (m *Machine) devices(paths ...string) (engine.Access, error) {
 		case !exists:
 			return engine.Access{}, &NotSetUp{path + " is missing on the host", missingNodeFix(path)}
 		case node.Denied:
-			return engine.Access{}, &NotSetUp{
-				"this user may not open " + path,
-				"join the group that owns it, usually with 'sudo usermod -aG render,video $USER', and log in again",
-			}
+			return engine.Access{}, m.Closed(path)
 		case !node.Public && !slices.Contains(access.Groups, node.Group):
 			access.Groups = append(access.Groups, node.Group)
 		}
 	}
 	return access, nil
+}
+
+// Closed is the error for a device node that is there but cannot be opened.
+func (m *Machine) Closed(path string) error {
+	const join = "join the group that owns it, usually with 'sudo usermod -aG render,video $USER', and log in again"
+	if !m.Engine.Rootless || m.Offers(Native) || m.Offers(NV) {
+		return &NotSetUp{"the cell's user may not open " + path, join + "; inside a container or a batch job, ask for that GPU"}
+	}
+	return &NotSetUp{
+		"the cell's user may not open " + path + ", as a rootless engine drops your groups",
+		"run 'sudo setfacl -m u:$USER:rw " + path + "' on the host and leave 'user' unset, or use an engine that runs as root",
+	}
 }
 
 func missingNodeFix(path string) string {

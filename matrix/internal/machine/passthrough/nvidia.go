@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 )
 
 const (
@@ -15,6 +16,23 @@ const (
 	allGPUs      = "all"
 	generateSpec = "run 'sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml' on the host"
 )
+
+// toolkitWays starts with the way that "docker run --gpus" takes on this
+// engine, so that a cell behaves as the user's own container does.
+func (m *Machine) toolkitWays() []way {
+	hook, cdi, runtime := way{Hook, nvidiaHook}, way{CDI, nvidiaCDI}, way{Runtime, nvidiaRuntime}
+	ways := []way{hook, runtime}
+	if m.nvidiaIsDefault() {
+		ways = []way{runtime, hook}
+	}
+	if m.Engine.Version != "" && version.Compare(m.Engine.Version, "29.2") >= 0 {
+		return slices.Insert(ways, 0, cdi)
+	}
+	return slices.Insert(ways, 1, cdi)
+}
+
+// nvidiaIsDefault reports whether every container goes through NVIDIA's runtime.
+func (m *Machine) nvidiaIsDefault() bool { return strings.Contains(m.Engine.DefaultRuntime, "nvidia") }
 
 func nvidiaHook(m *Machine, r Request) (engine.Access, error) {
 	if m.Hook != nil {
@@ -26,11 +44,20 @@ func nvidiaHook(m *Machine, r Request) (engine.Access, error) {
 	if own := r.Env[nvidiaVisible]; own != nil {
 		ids = strings.Split(cmp.Or(*own, "void"), ",")
 	}
-	return engine.Access{NVIDIA: ids, Env: env}, nil
+	access := engine.Access{NVIDIA: ids, Env: env}
+	if m.nvidiaIsDefault() {
+		// From toolkit 1.18 on, NVIDIA's runtime takes the hook out and uses CDI.
+		access.Runtime = "runc"
+	}
+	return access, nil
 }
 
 func nvidiaRuntime(m *Machine, r Request) (engine.Access, error) {
-	if !slices.Contains(m.Engine.Runtimes, "nvidia") {
+	name := "nvidia"
+	if m.nvidiaIsDefault() {
+		name = m.Engine.DefaultRuntime
+	}
+	if !slices.Contains(m.Engine.Runtimes, name) {
 		return engine.Access{}, &NotSetUp{
 			"the engine has no runtime named nvidia",
 			"run 'sudo nvidia-ctk runtime configure --runtime=docker' on the host and restart Docker",
@@ -38,15 +65,15 @@ func nvidiaRuntime(m *Machine, r Request) (engine.Access, error) {
 	}
 	ids, env := m.nvidiaIDs(r)
 	env[nvidiaVisible] = strings.Join(ids, ",")
-	return engine.Access{Runtime: "nvidia", Env: env}, nil
+	return engine.Access{Runtime: name, Env: env}, nil
 }
 
-// nvidiaIDs names the GPUs for the container toolkit. Where that can only hand
-// over all of them, env narrows the choice.
+// nvidiaIDs names the GPUs for the container toolkit. On WSL and Jetson that
+// takes no UUID, so it is asked for all GPUs, and env narrows the choice.
 func (m *Machine) nvidiaIDs(r Request) (ids []string, env map[string]string) {
 	env = map[string]string{}
 	for _, gpu := range r.GPUs {
-		if m.Platform == matrix.WSL || gpu.unlisted() {
+		if m.Platform == matrix.WSL || m.Tegra || gpu.unlisted() {
 			return []string{allGPUs}, m.selecting(r.GPUs)
 		}
 		ids = append(ids, gpu.id())
@@ -79,6 +106,9 @@ func (m *Machine) cdiNames(gpus []GPU) []string {
 	var names []string
 	for _, gpu := range gpus {
 		known := []string{nvidiaKind + gpu.id(), nvidiaKind + strconv.Itoa(gpu.Index)}
+		if gpu.Parent != "" {
+			known[1] += ":" + strconv.Itoa(gpu.Instance)
+		}
 		i := slices.IndexFunc(known, func(name string) bool { return slices.Contains(m.CDI, name) })
 		if i < 0 {
 			return nil

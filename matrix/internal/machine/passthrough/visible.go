@@ -1,6 +1,7 @@
 package passthrough
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +38,8 @@ func Selector(vendor Vendor, env matrix.Env) string {
 // selecting returns the variables that narrow a vendor's GPUs down to gpus.
 func (m *Machine) selecting(gpus []GPU) map[string]string {
 	vendor := gpus[0].Vendor
-	if len(gpus) >= len(m.Of(vendor)) {
+	// CUDA takes a MIG instance only if it is named, or no whole GPU is in sight.
+	if len(gpus) >= len(m.Of(vendor)) && gpus[0].Parent == "" {
 		return map[string]string{}
 	}
 	var ids []string
@@ -56,7 +58,7 @@ func (m *Machine) selecting(gpus []GPU) map[string]string {
 		// HIP's variable counts what ROCr's has left.
 		return map[string]string{rocrVisible: list, hipVisible: firstIndices(len(gpus))}
 	default:
-		return map[string]string{zeAffinity: list, "ZE_ENABLE_PCI_ID_DEVICE_ORDER": "1"}
+		return map[string]string{zeAffinity: list}
 	}
 }
 
@@ -70,37 +72,73 @@ func firstIndices(n int) string {
 
 // Hide marks the GPUs that the caller's own variables leave out, as a batch
 // system's do. Cells that are the caller's child processes must keep to them.
-func (m *Machine) Hide(lookup func(name string) (string, bool)) {
+// cudaUUIDs translates CUDA's numbers where they are not in the order of the bus.
+func (m *Machine) Hide(lookup func(name string) (string, bool), cudaUUIDs map[string]string) {
 	for i := range m.GPUs {
 		m.GPUs[i].HiddenBy = ""
 	}
-	for _, rule := range []struct {
-		vendor   Vendor
-		variable string
-	}{{NVIDIA, cudaVisible}, {AMD, rocrVisible}, {AMD, hipVisible}, {Intel, zeAffinity}} {
-		value, set := lookup(rule.variable)
-		if !set || value == "" && (rule.variable == hipVisible || rule.variable == zeAffinity) {
-			continue
+	if value, set := lookup(cudaVisible); set {
+		entries := strings.Split(value, ",")
+		for i, entry := range entries {
+			entries[i] = cmp.Or(cudaUUIDs[entry], entry)
 		}
-		place := 0
-		for i := range m.GPUs {
-			gpu := &m.GPUs[i]
-			if gpu.Vendor != rule.vendor || gpu.HiddenBy != "" {
-				continue
-			}
-			if !lists(value, place, gpu.UUID) {
-				gpu.HiddenBy = rule.variable
-			}
-			place++
+		hide(m.pointersTo(NVIDIA), cudaVisible, strings.Join(entries, ","))
+	}
+	if value, set := lookup(rocrVisible); set {
+		hide(m.pointersTo(AMD), rocrVisible, value)
+	}
+	// HIP reads CUDA's variable if its own is empty.
+	for _, variable := range []string{hipVisible, cudaVisible} {
+		if value, _ := lookup(variable); value != "" {
+			hide(m.pointersTo(AMD), variable, value)
+			break
+		}
+	}
+	if value, _ := lookup(zeAffinity); value != "" {
+		gpus := m.pointersTo(Intel)
+		if byBus, _ := lookup("ZE_ENABLE_PCI_ID_DEVICE_ORDER"); byBus == "1" {
+			slices.SortStableFunc(gpus, func(a, b *GPU) int { return strings.Compare(a.Bus, b.Bus) })
+		}
+		hide(gpus, zeAffinity, value)
+	}
+}
+
+// pointersTo returns those of a vendor's GPUs that are not hidden yet.
+func (m *Machine) pointersTo(vendor Vendor) []*GPU {
+	var gpus []*GPU
+	for i, gpu := range m.GPUs {
+		if gpu.Vendor == vendor && gpu.HiddenBy == "" {
+			gpus = append(gpus, &m.GPUs[i])
+		}
+	}
+	return gpus
+}
+
+func hide(gpus []*GPU, variable, value string) {
+	for place, gpu := range gpus {
+		if !lists(value, place, *gpu) {
+			gpu.HiddenBy = variable
 		}
 	}
 }
 
-// lists reports whether a selector's value names a GPU by place or by the
-// start of its UUID.
-func lists(value string, place int, uuid string) bool {
-	return slices.ContainsFunc(strings.Split(value, ","), func(entry string) bool {
+// CanReach reports whether any step of a cell that holds all of a vendor's GPUs
+// could start this one. Only ROCr's variable keeps AMD's runtime from a GPU:
+// HIP's merely leaves it out of a list. Each step's env is laid over the cell's.
+func CanReach(gpu GPU, cell matrix.Env, steps ...matrix.Env) bool {
+	reaches := func(value *string) bool { return value == nil || lists(*value, gpu.Index, gpu) }
+	return gpu.Vendor != AMD || reaches(cell[rocrVisible]) || slices.ContainsFunc(steps, func(env matrix.Env) bool {
+		value, set := env[rocrVisible]
+		return set && reaches(value)
+	})
+}
+
+// lists reports whether a selector's value names a GPU by place, or by the
+// start of its UUID or of its card's.
+func lists(value string, place int, gpu GPU) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToUpper(value), ","), func(entry string) bool {
 		device, _, _ := strings.Cut(strings.TrimSpace(entry), ".") // Intel's 0.1 is a tile of GPU 0.
-		return device == strconv.Itoa(place) || strings.HasPrefix(device, "GPU-") && strings.HasPrefix(uuid, device)
+		starts := func(uuid string) bool { return strings.HasPrefix(strings.ToUpper(uuid), device) }
+		return device == strconv.Itoa(place) || strings.Contains(device, "-") && (starts(gpu.UUID) || starts(gpu.Parent))
 	})
 }

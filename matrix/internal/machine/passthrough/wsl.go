@@ -23,6 +23,12 @@ func intelWSL(m *Machine, _ Request) (engine.Access, error) {
 	return access, err
 }
 
+// OldestROCDXG is the first release of ROCm whose runtime loads librocdxg.
+const OldestROCDXG = "7.1"
+
+// HasROCDXG reports whether ROCm reaches the Windows driver through librocdxg.
+func (m *Machine) HasROCDXG() bool { return path.Base(m.ROCmForWSL) == "librocdxg.so" }
+
 func amdWSL(m *Machine, _ Request) (engine.Access, error) {
 	if m.ROCmForWSL == "" {
 		return engine.Access{}, &NotSetUp{
@@ -31,12 +37,16 @@ func amdWSL(m *Machine, _ Request) (engine.Access, error) {
 		}
 	}
 	access, err := m.devices(DXG)
-	if path.Base(m.ROCmForWSL) == "librocdxg.so" {
+	if m.HasROCDXG() {
 		access.Binds = []engine.Bind{inUsrLib(dxcore), inUsrLib(m.ROCmForWSL)}
 		access.Env = map[string]string{dxgDetection: "1"}
+		if m.ROCmDevices != "" {
+			access.Binds = append(access.Binds, engine.Bind{Source: m.ROCmDevices, Target: "/usr/share/rocdxg/dids.conf"})
+		}
 	} else {
 		// Before librocdxg, the host's HSA runtime had to replace the image's.
-		access.Binds = []engine.Bind{inUsrLib(dxcore), {Source: m.ROCmForWSL, Target: m.ROCmForWSL}}
+		// In an image of any release, /opt/rocm leads to that release's folder.
+		access.Binds = []engine.Bind{inUsrLib(dxcore), {Source: m.ROCmForWSL, Target: "/opt/rocm/lib/" + path.Base(m.ROCmForWSL)}}
 	}
 	return access, err
 }

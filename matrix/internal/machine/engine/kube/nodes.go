@@ -101,10 +101,41 @@ func describeNode(node corev1.Node, written string) engine.Node {
 			if n.Model.Value = modelName(n.Model.Value); n.Arch.Value != "" {
 				n.Arch.Value = "sm_" + n.Arch.Value
 			}
+			fillFromGKE(&n, node)
 			return n
 		}
 	}
 	return n
+}
+
+// gkeModels gives the driver's name and the architecture for GKE's names of GPUs.
+var gkeModels = map[string][2]string{
+	"nvidia-tesla-p4":       {"Tesla P4", "sm_61"},
+	"nvidia-tesla-p100":     {"Tesla P100-PCIE-16GB", "sm_60"},
+	"nvidia-tesla-v100":     {"Tesla V100-SXM2-16GB", "sm_70"},
+	"nvidia-tesla-t4":       {"Tesla T4", "sm_75"},
+	"nvidia-tesla-a100":     {"NVIDIA A100-SXM4-40GB", "sm_80"},
+	"nvidia-a100-80gb":      {"NVIDIA A100-SXM4-80GB", "sm_80"},
+	"nvidia-l4":             {"NVIDIA L4", "sm_89"},
+	"nvidia-h100-80gb":      {"NVIDIA H100 80GB HBM3", "sm_90"},
+	"nvidia-h100-mega-80gb": {"NVIDIA H100 80GB HBM3", "sm_90"},
+	"nvidia-h200-141gb":     {"NVIDIA H200", "sm_90"},
+	"nvidia-b200":           {"NVIDIA B200", "sm_100"},
+	"nvidia-gb200":          {"NVIDIA GB200", "sm_100"},
+}
+
+// fillFromGKE uses what GKE itself says of a node, which has none of NVIDIA's
+// labels unless their feature discovery was installed.
+func fillFromGKE(n *engine.Node, node corev1.Node) {
+	if label := read(node, "", [][]string{{"cloud.google.com/gke-accelerator"}}); n.Model.Value == "" && label.Value != "" {
+		known := gkeModels[label.Value]
+		n.Model = engine.Labelled{Value: cmp.Or(known[0], modelName(label.Value)), Labels: label.Labels}
+		n.Arch = engine.Labelled{Value: known[1], Labels: label.Labels}
+	}
+	// An annotation cannot select a node, so the node's name does.
+	if version := node.Annotations["cloud.google.com/cuda.driver-version.full"]; n.Driver.Value == "" && version != "" {
+		n.Driver = engine.Labelled{Value: version, Labels: n.Name.Labels}
+	}
 }
 
 func read(node corev1.Node, separator string, alternatives [][]string) engine.Labelled {

@@ -29,30 +29,43 @@ var apus = []string{
 // any entry, the render nodes tell what there is.
 func (s Snapshot) amdGPUs(kernel string) []passthrough.GPU {
 	cards := s.renderGPUs(passthrough.AMD, kernel)
+	for i := range cards {
+		cards[i].Model = s.amdModel(cards[i].Render)
+	}
 	var gpus []passthrough.GPU
+	sharing := map[string]int{}
 	for _, name := range s.topology() {
 		fields := s.fields(name, " ")
 		if number(fields["simd_count"]) == 0 {
 			continue
 		}
-		gpu := passthrough.GPU{Vendor: passthrough.AMD, Render: "/dev/dri/renderD" + fields["drm_render_minor"], Driver: s.moduleVersion("amdgpu", kernel)}
-		if i := slices.IndexFunc(cards, func(card passthrough.GPU) bool { return card.Render == gpu.Render }); i >= 0 {
+		// Only the first partition of a card has the card's own render node.
+		location := number(fields["location_id"])
+		gpu := passthrough.GPU{Vendor: passthrough.AMD, Driver: s.moduleVersion("amdgpu", kernel)}
+		render, slot := "/dev/dri/renderD"+fields["drm_render_minor"], fmt.Sprintf("%04x:%02x:%02x.", number(fields["domain"]), location>>8, location>>3&31)
+		if i := slices.IndexFunc(cards, func(card passthrough.GPU) bool { return card.Render == render }); i >= 0 {
+			gpu = cards[i]
+		} else if i := slices.IndexFunc(cards, func(card passthrough.GPU) bool { return strings.HasPrefix(card.Bus, slot) }); i >= 0 {
 			gpu = cards[i]
 		}
+		gpu.Render = render
 		gpu.Index = len(gpus)
 		gpu.Arch = gfxName(number(fields["gfx_target_version"]))
 		gpu.Integrated = slices.Contains(apus, gpu.Arch) || number(fields["cpu_cores_count"]) > 0
 		if id := number(fields["unique_id"]); id != 0 && number(fields["num_xcc"]) <= 1 {
-			// The partitions of a card with several dies can share its id.
 			gpu.UUID = fmt.Sprintf("GPU-%016x", id)
+			sharing[gpu.UUID]++
 		}
 		gpus = append(gpus, gpu)
 	}
 	if gpus == nil {
-		gpus = cards
+		return cards
 	}
-	for i := range gpus {
-		gpus[i].Model = s.amdModel(gpus[i].Render)
+	for i, gpu := range gpus {
+		// The partitions of a card share its id, and ROCr refuses one that is not unique.
+		if sharing[gpu.UUID] > 1 {
+			gpus[i].UUID = ""
+		}
 	}
 	return gpus
 }

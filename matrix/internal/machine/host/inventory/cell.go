@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
@@ -9,11 +8,16 @@ import (
 )
 
 // nvidiaNodes has the nodes of PCI cards, of Jetson boards and of WSL.
-var nvidiaNodes = []string{"/dev/nvidia[0-9]*", "/dev/nvgpu", "/dev/nvhost-gpu", passthrough.DXG}
+var nvidiaNodes = append([]string{nvidiaCardNodes, passthrough.DXG}, tegraNodes...)
+
+// PluginDriverFolder is where GKE's device plugin mounts NVIDIA's driver. It
+// tells the loader nothing of it.
+const PluginDriverFolder = "/usr/local/nvidia/lib64"
 
 // cudaLibraries are the places where passthrough puts the driver's library.
 var cudaLibraries = []string{
 	"/usr/lib/*-linux-gnu/libcuda.so.1", "/usr/lib64/libcuda.so.1", "/usr/lib/libcuda.so.1", "/.singularity.d/libs/libcuda.so.1",
+	PluginDriverFolder + "/libcuda.so.1",
 }
 
 // CellGlobs names the files that the methods below read inside a cell.
@@ -37,6 +41,25 @@ func (s Snapshot) HasNodes(gpu passthrough.GPU) bool {
 	}
 }
 
+// ClosedNode returns a device node that a GPU needs and that cannot be opened, or "".
+func (s Snapshot) ClosedNode(gpu passthrough.GPU) string {
+	nodes := []string{gpu.Render, passthrough.DXG}
+	switch gpu.Vendor {
+	case passthrough.AMD:
+		nodes = append(nodes, passthrough.KFD)
+	case passthrough.NVIDIA:
+		// A pod or a batch job may also see the nodes of GPUs that are not its own.
+		nodes = slices.DeleteFunc(s.glob(nvidiaNodes...), func(name string) bool { return s[name].Mode.IsDir() })
+		if slices.ContainsFunc(nodes, func(name string) bool { return !s[name].Denied }) {
+			return ""
+		}
+	}
+	if i := slices.IndexFunc(nodes, func(name string) bool { return s[name].Denied }); i >= 0 {
+		return nodes[i]
+	}
+	return ""
+}
+
 // RenderNodes lists the DRM render nodes that are there.
 func (s Snapshot) RenderNodes() []string { return s.glob(renderNodes) }
 
@@ -57,11 +80,4 @@ func (s Snapshot) Driver(gpu passthrough.GPU) string {
 		}
 	}
 	return ""
-}
-
-// Programs lists the files that can be run.
-func (s Snapshot) Programs() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool {
-		return !s[name].Mode.IsRegular() || s[name].Mode&0o111 == 0
-	})
 }

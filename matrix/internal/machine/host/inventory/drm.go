@@ -57,10 +57,17 @@ func (s Snapshot) moduleVersion(module, kernel string) string {
 	return cmp.Or(s.text(strings.Replace(moduleFiles, "*", module, 1)), kernel)
 }
 
+// intelGPUs counts as Intel's runtime does, with the integrated GPU last. The
+// others then keep their numbers where the runtime drops that one as too old.
 func (s Snapshot) intelGPUs(kernel string) []passthrough.GPU {
 	gpus := s.renderGPUs(passthrough.Intel, kernel)
+	if i := slices.IndexFunc(gpus, func(gpu passthrough.GPU) bool { return gpu.Bus == intelIntegratedBus }); i >= 0 {
+		integrated := gpus[i]
+		integrated.Integrated = true
+		gpus = append(slices.Delete(gpus, i, i+1), integrated)
+	}
 	for i := range gpus {
-		gpus[i].Integrated = gpus[i].Bus == intelIntegratedBus
+		gpus[i].Index = i
 	}
 	return gpus
 }

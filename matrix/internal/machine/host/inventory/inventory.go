@@ -24,6 +24,8 @@ type File struct {
 	Content string
 	Mode    fs.FileMode
 	Group   int
+	// Denied marks a device node that cannot be opened.
+	Denied bool
 }
 
 const (
@@ -37,7 +39,7 @@ const (
 // Globs names the files that Describe reads.
 var Globs = slices.Concat(
 	[]string{kernelFile, bootFile, dxgClass, passthrough.DXG, passthrough.KFD, renderNodes},
-	nvidiaGlobs, drmGlobs, amdGlobs, cdiGlobs, wslGlobs,
+	nvidiaGlobs, drmGlobs, amdGlobs, cdiGlobs, wslGlobs, libcGlobs,
 )
 
 // Describe returns the machine that a snapshot shows. With no snapshot it gives
@@ -49,13 +51,15 @@ func Describe(info engine.Info, files Snapshot) *passthrough.Machine {
 		Desktop:  strings.HasPrefix(info.OS, "Docker Desktop"),
 		Nodes:    files.nodes(),
 		CDI:      files.cdiDevices(),
+		Libc:     files.libc(info.Arch),
 	}
 	switch m.Platform {
 	case matrix.WSL:
-		m.ROCmForWSL = files.rocmForWSL()
+		m.ROCmForWSL, m.ROCmDevices = files.rocmForWSL(), files.rocmDevices()
 		m.GPUs = files.wslGPUs()
 	case matrix.Linux:
 		m.GPUs = slices.Concat(files.nvidiaGPUs(), files.amdGPUs(info.Kernel), files.intelGPUs(info.Kernel))
+		m.Tegra, m.MIG = files.isTegra(), len(files.glob(migFiles)) > 0
 		m.Driverless = files.driverless()
 	}
 	// Engines that share a kernel share its GPUs, whatever they call the machine.
@@ -71,6 +75,9 @@ func Key(m *passthrough.Machine, gpu passthrough.GPU) string {
 	// Partitions of one card share a bus address but not a render node. WSL has
 	// neither, and only some of its engines can learn a UUID.
 	place := cmp.Or(gpu.Render, gpu.Bus, string(gpu.Vendor)+strconv.Itoa(gpu.Index))
+	if gpu.Parent != "" {
+		place = gpu.UUID
+	}
 	return m.Engine.Machine + " " + place
 }
 
@@ -89,8 +96,8 @@ func Platform(kernel string, files Snapshot) matrix.Platform {
 
 func (s Snapshot) nodes() map[string]passthrough.Node {
 	nodes := map[string]passthrough.Node{}
-	for _, name := range s.glob(passthrough.DXG, passthrough.KFD, renderNodes) {
-		nodes[name] = passthrough.Node{Group: s[name].Group, Public: s[name].Mode&0o006 == 0o006}
+	for _, name := range s.glob(passthrough.DXG, passthrough.KFD, renderNodes, nvidiaCardNodes) {
+		nodes[name] = passthrough.Node{Group: s[name].Group, Public: s[name].Mode&0o006 == 0o006, Denied: s[name].Denied}
 	}
 	return nodes
 }

@@ -61,11 +61,11 @@ func TestEveryVendorOnOneMachine(t *testing.T) {
 		"/sys/class/drm/renderD128/device/revision", "0xc5\n",
 		amdNamesFile, "# List of AMDGPU IDs\n1.0.0\n73DF,\tC1,\tAMD Radeon RX 6700 XT\n73DF,\tC5,\tAMD Radeon RX 6750 XT\n"))
 	wantGPUs(t, m,
-		passthrough.GPU{Vendor: "NVIDIA", UUID: hardware.UUID(0), Bus: "0000:40:00.0", Model: "NVIDIA GeForce RTX 4090", Driver: "550.54.14"},
+		passthrough.GPU{Vendor: "NVIDIA", UUID: hardware.UUID(0), Bus: "0000:40:00.0", Model: "NVIDIA GeForce RTX 4090", Driver: "550.54.14", Node: "/dev/nvidia0"},
 		passthrough.GPU{Vendor: "AMD", Bus: "0000:03:00.0", Render: "/dev/dri/renderD128", Model: "AMD Radeon RX 6750 XT", Arch: "gfx1031", Driver: "6.7.0"},
 		passthrough.GPU{Vendor: "AMD", Index: 1, Bus: "0000:04:00.0", Render: "/dev/dri/renderD129", Arch: "gfx90c", Driver: "6.7.0", Integrated: true},
-		passthrough.GPU{Vendor: "Intel", Bus: "0000:00:02.0", Render: "/dev/dri/renderD131", Driver: linuxKernel, Integrated: true},
-		passthrough.GPU{Vendor: "Intel", Index: 1, Bus: "0000:09:00.0", Render: "/dev/dri/renderD130", Driver: linuxKernel},
+		passthrough.GPU{Vendor: "Intel", Bus: "0000:09:00.0", Render: "/dev/dri/renderD130", Driver: linuxKernel},
+		passthrough.GPU{Vendor: "Intel", Index: 1, Bus: "0000:00:02.0", Render: "/dev/dri/renderD131", Driver: linuxKernel, Integrated: true},
 	)
 	if got := m.Nodes["/dev/kfd"]; got != (passthrough.Node{Group: testbed.KFDGroup}) {
 		t.Errorf("/dev/kfd is %+v", got)
@@ -86,6 +86,11 @@ func TestAMDTopology(t *testing.T) {
 			t.Errorf("the last GPU is %+v", last)
 		}
 	})
+	t.Run("partitions", func(t *testing.T) {
+		gpus := Describe(engine.Info{}, snapshot(t, testbed.Hardware{AMD: []testbed.AMDCard{{Model: "MI300X", Target: 90402, Partitions: 8}}})).GPUs
+		wantGPUs(t, &passthrough.Machine{GPUs: gpus[7:]},
+			passthrough.GPU{Vendor: "AMD", Index: 7, Bus: "0000:03:00.0", Render: "/dev/dri/renderD135", Model: "MI300X", Arch: "gfx942"})
+	})
 	t.Run("unique id", func(t *testing.T) {
 		files := snapshot(t, testbed.Hardware{}, strings.Replace(topologyFiles, "*", "1", 1), "simd_count 192\nunique_id 255\n")
 		if got := Describe(engine.Info{}, files).GPUs[0].UUID; got != "GPU-00000000000000ff" {
@@ -102,9 +107,9 @@ func TestAMDTopology(t *testing.T) {
 func TestNVIDIAFiles(t *testing.T) {
 	files := snapshot(t, testbed.Hardware{},
 		nvidiaVersionFile, "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  570.26  Release Build  (root@builder)\nGCC version:  gcc version 13.3.0 \n",
-		"/proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: \t\t Unknown\nGPU UUID: \t GPU-????????-????-????-????-????????????\n",
+		"/proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: \t\t Unknown\nGPU UUID: \t GPU-????????-????-????-????-????????????\nDevice Minor: \t 3\n",
 		"/proc/driver/nvidia/gpus/0000:02:00.0/information", "Model: \t\t Tesla T4\nGPU Excluded:\t Yes\n")
-	wantGPUs(t, Describe(engine.Info{}, files), passthrough.GPU{Vendor: "NVIDIA", Bus: "0000:01:00.0", Driver: "570.26"})
+	wantGPUs(t, Describe(engine.Info{}, files), passthrough.GPU{Vendor: "NVIDIA", Bus: "0000:01:00.0", Driver: "570.26", Node: "/dev/nvidia3"})
 }
 
 func TestPlatform(t *testing.T) {
@@ -136,6 +141,38 @@ func TestWSLShowsDriversButNoCards(t *testing.T) {
 		t.Errorf("ROCm for WSL is %q", m.ROCmForWSL)
 	}
 	wantGPUs(t, Describe(engine.Info{Kernel: wslKernel}, snapshot(t, testbed.Hardware{}, drivers...)))
+}
+
+func TestTheNewestROCmForWSLIsFound(t *testing.T) {
+	const library, list = "/opt/rocm/core-10.0/lib/librocdxg.so", "/opt/rocm/core-10.0/share/rocdxg/dids.conf"
+	m := Describe(engine.Info{Kernel: wslKernel}, snapshot(t, testbed.Hardware{WSL: true}, library, "", list, "", "/opt/rocm-7.2.0/lib/librocdxg.so", ""))
+	if m.ROCmForWSL != library || m.ROCmDevices != list {
+		t.Errorf("found %q and %q", m.ROCmForWSL, m.ROCmDevices)
+	}
+}
+
+func TestJetson(t *testing.T) {
+	m := Describe(engine.Info{}, snapshot(t, testbed.Hardware{Jetson: true}))
+	const uuid = "54d0709b-558d-5a59-9c65-0c5fc14a21a4"
+	if listed := ParseSMI(uuid + ", Orin (nvgpu), 540.4.0, 8.7"); !m.Tegra || len(m.GPUs) != 1 || len(listed) != 1 || listed[0].UUID != uuid {
+		t.Errorf("found %+v, and nvidia-smi lists %+v", m, listed)
+	}
+}
+
+func TestTheMachinesOwnCLibrary(t *testing.T) {
+	for want, others := range map[string][]string{
+		"/usr/lib/x86_64-linux-gnu": {"/usr/lib/aarch64-linux-gnu", "/usr/lib/i386-linux-gnu"},
+		"/usr/lib64":                {"/usr/lib"},
+		"/usr/lib":                  nil,
+	} {
+		files := Snapshot{}
+		for _, folder := range append(others, want) {
+			files[folder+"/libdl.so.2"] = File{}
+		}
+		if binds := files.libc("amd64"); binds[0].Source != "/lib64/ld-linux-x86-64.so.2" || binds[1].Source != want+"/libc.so.6" {
+			t.Errorf("with glibc in %s: %v", want, binds)
+		}
+	}
 }
 
 func TestKeyFollowsTheKernelNotTheEngine(t *testing.T) {
