@@ -14,7 +14,11 @@ const setupTimeout = 30 * time.Minute
 func needsDevice(s *file.Scope) bool { return s.InForce("backend").Text != string(BackendNone) }
 
 // runs reports whether a cell has a probe or a setup step.
-func runs(s *file.Scope, p *file.Probe) bool { return p.When.Holds(s) && (p.Own || needsDevice(s)) }
+// A framework's probe needs no back end, since the framework opens the device.
+func runs(s *file.Scope, p *file.Probe) bool {
+	isFramework := len(p.Names) == 1 && results.Covers("framework", p.Names[0])
+	return p.When.Holds(s) && (p.Own || isFramework || needsDevice(s))
+}
 
 func setupSteps(s *file.Scope) []Probe {
 	return expandProbes(s, s.Setup, Settings{Timeout: setupTimeout, Repeat: 1})

@@ -43,6 +43,11 @@ var catalogue = []Builtin{
 	{Name: "kernel/compile", Catches: "a run-time compiler in the image that is broken or does not know the GPU"},
 	{Name: "abi/struct", Catches: "host and device that disagree on a struct's size or offsets"},
 	{Name: "lib/blas", Catches: "a cuBLAS or rocBLAS with no code for this GPU"},
+	{Name: "framework/torch", Catches: "a PyTorch that is built for the CPU only, falls back to it, or computes wrongly", ByNameOnly: true},
+	{Name: "framework/jax", Catches: "a JAX that is built for the CPU only, falls back to it, or computes wrongly", ByNameOnly: true},
+	{Name: "framework/cupy", Catches: "a CuPy that cannot load its libraries, or computes wrongly", ByNameOnly: true},
+	{Name: "framework/tensorflow", Catches: "a TensorFlow that is built for the CPU only, falls back to it, or computes wrongly", ByNameOnly: true},
+	{Name: "framework/onnxruntime", Catches: "an ONNX Runtime that is built for the CPU only, falls back to it, or computes wrongly", ByNameOnly: true},
 }
 
 // Catalogue returns every built-in probe, in the order that they run.

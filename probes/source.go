@@ -9,5 +9,5 @@ import "embed"
 //go:embed *[^t].go *[^s]t.go internal/*/*[^t].go internal/*/*[^s]t.go
 //go:embed internal/gpu/*/*[^t].go internal/gpu/*/*[^s]t.go
 //go:embed internal/worker/*.s internal/gpu/*.cl internal/gpu/cuda/*.ptx
-//go:embed internal/gpu/*/*.spvasm internal/gpu/sycl/shim
+//go:embed internal/gpu/*/*.spvasm internal/gpu/sycl/shim internal/framework/*.py
 var source embed.FS

@@ -44,7 +44,7 @@ These names, and groups such as "copy", go under "probes:" in a matrix and after
 // probes that run only by name: this is where a user learns of them.
 func builtinsNamed(names []string) ([]probes.Builtin, error) {
 	for _, name := range names {
-		if probes.Expand(name) == nil {
+		if !slices.Contains(probeGroupsAndNames(), name) {
 			return nil, fmt.Errorf("no built-in probe or group is named %q; 'gpumatrix probes' lists them", name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/gpumatrix/gpumatrix/probes/internal/framework"
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 )
 
@@ -26,7 +27,11 @@ type command struct {
 
 func (c *cell) command(step wire.Step, env environment) (command, error) {
 	switch {
-	case step.Worker != nil:
+	case len(step.Worker) > 0:
+		last := len(step.Worker) - 1
+		if script, ok := framework.Script(step.Worker[last]); ok {
+			return frameworkCommand(script, step.Worker[:last], env)
+		}
 		return workerCommand(filepath.Join(filepath.Dir(c.agent), "worker"), step.Worker)
 	case step.ABI != nil:
 		return command{path: c.agent, argv: append([]string{c.agent, abiCommand}, step.ABI...), ours: true}, nil

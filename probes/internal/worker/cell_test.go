@@ -130,7 +130,10 @@ func (c cell) expectAll(t *testing.T, names []string, exceptions map[string]want
 func everyProbe() []string {
 	var names []string
 	for _, b := range host.Catalogue() {
-		names = append(names, b.Name)
+		// The frameworks' probes run in Python, and not in the worker.
+		if !results.Covers("framework", b.Name) {
+			names = append(names, b.Name)
+		}
 	}
 	return names
 }
