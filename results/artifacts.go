@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -55,4 +56,34 @@ func (f *folder) writeFile(name string, content io.Reader) (string, error) {
 		return "", f.failed(err)
 	}
 	return name, nil
+}
+
+// files returns the paths of all that a check has in its run's folder.
+func (c *Check) files() []string { return append([]string{c.Log}, c.Artifacts...) }
+
+// copyArtifacts copies a check's artifacts from its own run into the folder, and
+// notes any that cannot be read there.
+func (f *folder) copyArtifacts(check *Check, from *logReader, subfolder string) error {
+	artifacts := check.Artifacts
+	check.Artifacts = nil
+	for _, artifact := range artifacts {
+		_, name, ok := strings.Cut(artifact, "/"+fileName(check.Probe)+artifactsSuffix)
+		if !ok {
+			continue
+		}
+		file, err := from.openFile(artifact)
+		if err != nil {
+			continue
+		}
+		saved, err := f.writeArtifact(subfolder, check.Probe, name, file)
+		file.Close()
+		if err != nil {
+			return err
+		}
+		check.Artifacts = append(check.Artifacts, saved)
+	}
+	if lost := len(artifacts) - len(check.Artifacts); lost > 0 {
+		check.Notes = append(slices.Clip(check.Notes), fmt.Sprintf("%d of its artifacts were missing, or outside its run's folder", lost))
+	}
+	return nil
 }

@@ -15,21 +15,21 @@ type Tests struct {
 // Cases holds the cases of one check by how they ended. Each list is sorted by
 // id, and no id is in two of them. Most cases pass, so those are only named.
 type Cases struct {
-	Passed []string `json:"passed,omitempty"`
+	Passed []string `json:"passed,omitempty" public:"test-id"`
 	// Failed includes the cases that a report calls errors.
-	Failed  []Case `json:"failed,omitempty"`
-	Skipped []Case `json:"skipped,omitempty"`
+	Failed  []Case `json:"failed,omitempty" public:"text"`
+	Skipped []Case `json:"skipped,omitempty" public:"text"`
 	// MayFail names those of Passed that the matrix allowed to fail as well.
-	MayFail []string `json:"may_fail,omitempty"`
+	MayFail []string `json:"may_fail,omitempty" public:"test-id"`
 }
 
 // A Case is a test that failed or was skipped.
 type Case struct {
 	// ID is "classname::name".
-	ID      string `json:"id"`
-	Message string `json:"message,omitempty"`
+	ID      string `json:"id" public:"test-id"`
+	Message string `json:"message,omitempty" public:"text"`
 	// Known is the reason given for a known failure that covers this case.
-	Known string `json:"known,omitempty"`
+	Known string `json:"known,omitempty" public:"text"`
 }
 
 // Messages are cut short so that a suite in which everything fails still gives
@@ -67,6 +67,7 @@ func (c *Cases) sort() {
 	slices.SortStableFunc(c.Skipped, byID)
 	c.Skipped = slices.DeleteFunc(slices.CompactFunc(c.Skipped, sameID), func(skipped Case) bool { return c.Status(skipped.ID).decided() })
 	slices.Sort(c.MayFail)
+	c.MayFail = slices.Compact(c.MayFail)
 }
 
 // Status returns Pass or Fail for a case that ran, NotRun for one that was
@@ -90,4 +91,61 @@ func findCase(sorted []Case, id string) *Case {
 		return &sorted[at]
 	}
 	return nil
+}
+
+func (c *Cases) present() bool { return len(c.Passed)+len(c.Failed)+len(c.Skipped) > 0 }
+
+// withCasesOf returns the check with the cases that its probe had in all of the
+// variants, so that a case has failed if it failed in any of them.
+func (c Check) withCasesOf(variants []Cell) Check {
+	var all Cases
+	for i := range variants {
+		for _, other := range variants[i].Checks {
+			if other.Probe == c.Probe {
+				all.Passed, all.MayFail = append(all.Passed, other.Cases.Passed...), append(all.MayFail, other.Cases.MayFail...)
+				all.Failed, all.Skipped = append(all.Failed, other.Cases.Failed...), append(all.Skipped, other.Cases.Skipped...)
+			}
+		}
+	}
+	if all.present() {
+		// Of a case that failed twice, SetCases keeps the first.
+		slices.SortStableFunc(all.Failed, func(a, b Case) int { return compareBools(a.Known != "", b.Known != "") })
+		c.SetCases(all)
+	}
+	return c
+}
+
+// A textPool keeps one copy of each text. Every cell has much the same test
+// ids, so this is what lets a run with millions of cases fit in memory.
+type textPool map[string]string
+
+func (p textPool) share(text *string) {
+	if shared, ok := p[*text]; ok {
+		*text = shared
+	} else {
+		p[*text] = *text
+	}
+}
+
+// shareCheck also sorts the cases, in case another program wrote them.
+func (p textPool) shareCheck(check *Check) {
+	for i := range check.Cases.Passed {
+		p.share(&check.Cases.Passed[i])
+	}
+	for _, list := range [][]Case{check.Cases.Failed, check.Cases.Skipped} {
+		for i := range list {
+			p.share(&list[i].ID)
+			p.share(&list[i].Message)
+		}
+	}
+	check.Cases.sort()
+}
+
+func (p textPool) shareCell(cell *Cell) {
+	for i := range cell.Checks {
+		p.shareCheck(&cell.Checks[i])
+	}
+	for i := range cell.Variants {
+		p.shareCell(&cell.Variants[i])
+	}
 }

@@ -1,6 +1,8 @@
 package results_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +31,7 @@ func TestCompare(t *testing.T) {
 		{"a:flaky", "a:fail", "regression"}, {"a:known", "a:crash", "regression"}, {"a:known", "a:fail", ""},
 		{"a:pass", "a:not-run", "lost"}, {"a:pass", "a:error", "lost"}, {"a:pass", "a:unsupported", "lost"},
 		{"a:pass", "a:skipped", "lost"}, {"a:fail", "", "lost"},
-		{"a:pass", "a:flaky", "flake"},
+		{"a:pass", "a:flaky", "regression"}, {"a:fail", "a:flaky", "flake"}, {"", "a:flaky", "flake"},
 		{"", "a:fail", "failure"}, {"a:fixed", "a:known", "failure"}, {"a:error", "a:crash", "failure"},
 		{"a:fail", "a:pass", "fix"}, {"a:known", "a:fixed", "fix"},
 		{"", "a:pass", "gained"}, {"a:unsupported", "a:pass", "gained"},
@@ -48,6 +50,95 @@ func TestCompareCells(t *testing.T) {
 	}
 	if got := kinds(results.CompareSelected(two, example.Of("a:pass", "a:skipped"))); got != "" {
 		t.Errorf("a cell is left to another shard: %q", got)
+	}
+}
+
+func TestAStoredFlakeThatNeverPassedIsAFailure(t *testing.T) {
+	never := example.Of("a:flaky")
+	never.Cells[0].Checks[0].Counts = map[results.Status]int{results.Fail: 1, results.Crash: 3}
+	for _, test := range []struct {
+		older, newer *results.Run
+		want         string
+	}{
+		{example.Of("a:flaky"), never, "regression"}, {example.Of("a:known"), never, "regression"},
+		{example.Of("a:fail"), never, ""}, {never, example.Of("a:crash"), ""}, {never, example.Of("a:flaky"), "flake"},
+	} {
+		if got := kinds(results.Compare(test.older, test.newer)); got != test.want {
+			t.Errorf("%s to %s: got %q, want %q", statuses(test.older.Cells...), statuses(test.newer.Cells...), got, test.want)
+		}
+	}
+}
+
+func TestASampleAnswersOnlyForItsCells(t *testing.T) {
+	cell := func(axes string) results.Cell { return example.Cell(axes, "a:pass") }
+	full := example.Run("", cell("x=1 y=1"), cell("x=1 y=2"), cell("x=2 y=1"), cell("x=2 y=2"))
+	sample := example.Run("", cell("x=1 y=1"), cell("x=2 y=2"))
+	sample.Sample = &results.Sample{Method: "pairwise", Of: "4"}
+	if results.CompareSelected(full, sample).Worse() || !results.Compare(full, sample).Worse() {
+		t.Error("the cells outside a sample must be lost for diff, and only for diff")
+	}
+	full.Cells = append(full.Cells, cell("x=3 y=1"))
+	if d := results.CompareSelected(full, sample); len(d.Lost) != 1 {
+		t.Errorf("x=3 is gone from the matrix, and lost are %+v", d.Lost)
+	}
+}
+
+func TestCompareTests(t *testing.T) {
+	for _, test := range [][3]string{
+		{"known -a +b ?c", "known -a +b ?c", ""},
+		{"known -a +b +c", "known -a -b +c -d", "regression [b d] []"},
+		{"pass +a +b +c", "pass +a ?b +d", "lost [b] [c]"},
+		{"known -a -b +c +d", "known +a -b -c ?d", "regression [c] [] lost [d] [] fix [a] []"},
+		{"pass +a +b", "error ?a ?b", "lost [a b] []"},
+		{"pass +a +b", "crash", "regression [] []"},
+		{"known -a +b", "known", "lost [] [a b]"},
+		{"known", "known -a -b", ""},
+	} {
+		d := results.Compare(example.Run("", example.Suite("", test[0])), example.Run("", example.Suite("", test[1])))
+		var got []string
+		for i, change := range slices.Concat(d.Regressions, d.Lost, d.Fixes) {
+			got = append(got, fmt.Sprint(strings.Fields(kinds(d))[i], " ", change.Tests, change.Vanished))
+		}
+		if strings.Join(got, " ") != test[2] {
+			t.Errorf("%q to %q: got %q, want %q", test[0], test[1], got, test[2])
+		}
+	}
+	counted := func(passed, failed int) *results.Run {
+		run := example.Of("a:known")
+		run.Cells[0].Checks[0].Tests = &results.Tests{Passed: passed, Failed: failed}
+		return run
+	}
+	if got := kinds(results.Compare(counted(46, 1), counted(40, 6))); got != "regression lost" {
+		t.Errorf("by counts alone: %q", got)
+	}
+}
+
+func TestCompareTestsOnEachMachine(t *testing.T) {
+	on := func(onA, onB string) *results.Run {
+		a, b := example.Suite("", onA), example.Suite("", onB)
+		a.Facts.GPU, b.Facts.GPU = "A", "B"
+		return merge(t, example.Run("", a), example.Run("", b))
+	}
+	older := on("known -a +b ?c", "known +a -b +c")
+	if got := *older.Cells[0].Checks[0].Tests; got != (results.Tests{Passed: 1, Failed: 2}) || results.Compare(older, older).Worse() {
+		t.Errorf("the merged cell counts %+v", got)
+	}
+	if d := results.Compare(older, on("known -a -b ?c", "known +a -b +c")); len(d.Regressions) != 1 || !slices.Equal(d.Regressions[0].Tests, []string{"b"}) {
+		t.Errorf("b broke on A, and the regressions are %+v", d.Regressions)
+	}
+}
+
+func TestComparePackages(t *testing.T) {
+	older, newer := example.Of("a:pass", "a:pass"), example.Of("a:pass", "a:pass")
+	older.Cells[0].Packages = example.Packages("numpy=2.1 python=3.13 six=1")
+	newer.Cells[0].Packages = example.Packages("numpy=2.1 python=3.14 zstd=2")
+	newer.Cells[1].Packages = newer.Cells[0].Packages
+	var got []string
+	for _, p := range results.Compare(older, newer).Packages {
+		got = append(got, p.Name+" "+p.Old+">"+p.New)
+	}
+	if want := []string{"python 3.13>3.14", "six 1>", "zstd >2"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -2,20 +2,42 @@ package results
 
 import "slices"
 
-// outcomes returns each probe's result, which is a failure if it failed anywhere.
-func (c *Cell) outcomes() map[string]*Check {
-	outcomes := make(map[string]*Check, len(c.Checks))
+// byProbe returns each probe's result, which is a failure if it failed anywhere.
+func (c *Cell) byProbe() map[string]*Check {
+	checks := make(map[string]*Check, len(c.Checks))
 	for i := range c.Checks {
-		outcomes[c.Checks[i].Probe] = &c.Checks[i]
+		checks[c.Checks[i].Probe] = withTrueStatus(&c.Checks[i])
 	}
 	for _, variant := range c.Variants {
-		for i, check := range variant.Checks {
-			if shown := outcomes[check.Probe]; check.Status.Failed() && (shown == nil || !shown.Status.Failed()) {
-				outcomes[check.Probe] = &variant.Checks[i]
+		for i := range variant.Checks {
+			check := withTrueStatus(&variant.Checks[i])
+			if shown := checks[check.Probe]; check.Status.Failed() && (shown == nil || !shown.Status.Failed() || check.Severity() > shown.Severity()) {
+				checks[check.Probe] = check
 			}
 		}
 	}
-	return outcomes
+	if len(c.Variants) > 1 {
+		for probe, check := range checks {
+			checks[probe] = new(check.withCasesOf(c.Variants))
+		}
+	}
+	return checks
+}
+
+// withTrueStatus corrects a check from a release that called it flaky whenever
+// its repeats differed, even if none of them passed.
+func withTrueStatus(check *Check) *Check {
+	if check.Status != Flaky || len(check.Counts) == 0 || check.Counts[Pass] > 0 {
+		return check
+	}
+	failed := *check
+	failed.Status = Fail
+	for _, kind := range mildestFirst[1:] {
+		if check.Counts[kind] > 0 {
+			failed.Status = kind
+		}
+	}
+	return &failed
 }
 
 // passOr returns a variant's pass of the same probe in place of a check that
@@ -48,13 +70,13 @@ func hiddenChanges(older, newer *Cell, partOnly bool) map[string][2]*Check {
 		}
 		var after map[string]*Check
 		if at >= 0 {
-			after = now[at].outcomes()
+			after = now[at].byProbe()
 		} else if partOnly || len(now) >= len(before) {
 			continue // A machine that took another's place is drift.
 		}
-		for probe, was := range then.outcomes() {
+		for probe, was := range then.byProbe() {
 			is := after[probe]
-			if lost(was, is) && (is != nil || !partOnly) && found[probe][0] == nil || regressed(was, is) {
+			if worse(was, is) && (is != nil || !partOnly) && found[probe][0] == nil || regressed(was, is) {
 				found[probe] = [2]*Check{was, is}
 			}
 		}

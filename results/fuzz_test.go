@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bufio"
 	"bytes"
 	"os"
 	"testing"
@@ -21,15 +22,15 @@ func FuzzJournal(f *testing.F) {
 
 // fuzzDecoder checks that whatever opens can be saved and opened again with the
 // same verdict, and is green only if something was tested and nothing went wrong.
-func fuzzDecoder(f *testing.F, name string, decode func([]byte) (*Run, error)) {
+func fuzzDecoder(f *testing.F, name string, decode func(*bufio.Reader) (*Run, error)) {
 	seed, err := os.ReadFile("testdata/schema1/" + name)
 	if err != nil {
 		f.Fatal(err)
 	}
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		run, err := decode(data)
-		if err != nil {
+		run, err := decode(bufio.NewReader(bytes.NewReader(data)))
+		if err != nil || run.validate() != nil {
 			return
 		}
 		code, ran := run.Verdict().Code, false
@@ -49,7 +50,7 @@ func fuzzDecoder(f *testing.F, name string, decode func([]byte) (*Run, error)) {
 		if run.Redact(nil, nil).WriteJSON(&saved) != nil {
 			return // A year beyond 9999.
 		}
-		if again, err := decodeResults(saved.Bytes()); err != nil || again.Verdict().Code != code {
+		if again, err := decodeResults(bufio.NewReader(&saved)); err != nil || again.Verdict().Code != code {
 			t.Fatalf("saved and opened again: %+v, %v", again, err)
 		}
 	})

@@ -20,10 +20,10 @@ type join struct {
 	ran []*Cell
 	// idle stands for the cell if it ran nowhere, and holds what did not run.
 	idle   trial
-	trials map[place]*trial
+	trials map[variantKey]*trial
 }
 
-// A place is what must be the same for a newer result to replace an older one.
+// A place is the machine and the image that a cell ran on.
 type place [4]string
 
 // placeOf lets the operating system stand for the digest of a cell that ran
@@ -32,7 +32,13 @@ func placeOf(cell *Cell) place {
 	return place{cell.Facts.GPU, cell.Facts.Driver, cell.Facts.Platform, cmp.Or(cell.ImageDigest, cell.Facts.OS)}
 }
 
-// A trial is the newest that is known of a cell in one place.
+// A variantKey is what must be the same for a newer result to replace an older one.
+type variantKey struct {
+	place place
+	build string
+}
+
+// A trial is the newest that is known of a cell for one variantKey.
 type trial struct {
 	cell    *Cell
 	started time.Time
@@ -48,7 +54,7 @@ type candidate struct {
 }
 
 func newJoin(first *Cell) *join {
-	return &join{axes: first.Axes, optional: true, index: make(map[string]int, len(first.Checks)), trials: map[place]*trial{}}
+	return &join{axes: first.Axes, optional: true, index: make(map[string]int, len(first.Checks)), trials: map[variantKey]*trial{}}
 }
 
 func (j *join) add(run *Run, cell *Cell, logs *logReader) {
@@ -66,6 +72,11 @@ func (j *join) add(run *Run, cell *Cell, logs *logReader) {
 			c := candidate{Check: check, started: check.Started, logs: logs}
 			if ran && !run.Merged {
 				c.started = cmp.Or(cell.Started, run.Started)
+				if cell.couldNotDecide(check) {
+					// That the condition did not hold on another machine says nothing of this one.
+					owed := *check
+					owed.Conditional, c.Check = false, &owed
+				}
 			}
 			j.idle.offer(j.index[check.Probe], c)
 		}
@@ -81,13 +92,22 @@ func (j *join) add(run *Run, cell *Cell, logs *logReader) {
 	}
 }
 
+// couldNotDecide reports whether the cell got as far as a conditional check that
+// did not run, which means that a fact for its condition could not be read.
+func (c *Cell) couldNotDecide(check *Check) bool {
+	_, leftOut := c.LeftOut[check.Probe]
+	blocks := func(gate Check) bool { return gate.IsGate() && gate.Status != Pass }
+	return check.Conditional && check.Selected && !check.Unfinished && !leftOut && !slices.ContainsFunc(c.Checks, blocks)
+}
+
 func (j *join) addTrial(run *Run, cell *Cell, logs *logReader) {
-	t := j.trials[placeOf(cell)]
+	started := cmp.Or(cell.Started, run.Started)
+	key := variantKey{placeOf(cell), buildOf(run, cell, started)}
+	t := j.trials[key]
 	if t == nil {
 		t = &trial{}
-		j.trials[placeOf(cell)] = t
+		j.trials[key] = t
 	}
-	started := cmp.Or(cell.Started, run.Started)
 	t.offerCell(cell, started)
 	for i := range cell.Checks {
 		if check := &cell.Checks[i]; check.Status != NotRun {
@@ -110,6 +130,7 @@ func (t *trial) offerCell(cell *Cell, started time.Time) {
 func describe(cell *Cell) *Cell {
 	c := *cell
 	c.Axes, c.Checks, c.Variants, c.Optional, c.Inputs, c.Started = nil, nil, nil, false, "", time.Time{}
+	c.Fingerprint.Build = ""
 	return &c
 }
 
@@ -134,12 +155,13 @@ func (c candidate) compare(d candidate) int {
 	}
 	a, b := *c.Check, *d.Check
 	a.Log, b.Log, a.Output, b.Output, a.Started = "", "", "", "", b.Started
+	a.Artifacts, b.Artifacts = nil, nil
 	if order = compareJSON(&a, &b); order != 0 {
 		return order
 	}
 	logA, _ := c.logs.read(*c.Check) // A lost log is the least.
 	logB, _ := d.logs.read(*d.Check)
-	return slices.Compare(logA, logB)
+	return cmp.Or(slices.Compare(logA, logB), len(c.Artifacts)-len(d.Artifacts))
 }
 
 func compareJSON(a, b any) int {

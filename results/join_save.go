@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -10,7 +11,10 @@ import (
 // save copies the logs that were kept, and returns the merged cell.
 func (j *join) save(folder *folder) (Cell, error) {
 	var variants []Cell
-	for i, at := range slices.SortedFunc(maps.Keys(j.trials), func(a, b place) int { return slices.Compare(a[:], b[:]) }) {
+	inOrder := func(a, b variantKey) int {
+		return cmp.Or(slices.Compare(a.place[:], b.place[:]), j.trials[a].started.Compare(j.trials[b].started), cmp.Compare(a.build, b.build))
+	}
+	for i, at := range slices.SortedFunc(maps.Keys(j.trials), inOrder) {
 		subfolder := ""
 		if len(j.trials) > 1 {
 			subfolder = strconv.Itoa(i + 1)
@@ -19,6 +23,7 @@ func (j *join) save(folder *folder) (Cell, error) {
 		if err != nil {
 			return Cell{}, err
 		}
+		variant.Fingerprint.Build = at.build
 		variants = append(variants, variant)
 	}
 	worst := make([]*Check, len(j.probes))
@@ -50,6 +55,9 @@ func (j *join) save(folder *folder) (Cell, error) {
 	}
 	if len(variants) > 1 {
 		cell.Variants = variants
+		for i, check := range cell.Checks {
+			cell.Checks[i] = check.withCasesOf(variants)
+		}
 	}
 	return cell, nil
 }
@@ -82,11 +90,14 @@ func (j *join) saveTrial(t *trial, folder *folder, subfolder string) (Cell, erro
 	return cell, nil
 }
 
-// save copies the check's log. A verdict stands without one, so a log that
+// save copies the check's log and artifacts. A verdict stands without one, so a log that
 // cannot be read is only noted.
 func (c candidate) save(folder *folder, subfolder string) (Check, error) {
 	check := *c.Check
 	check.Log, check.Output, check.Started = "", "", c.started
+	if err := folder.copyArtifacts(&check, c.logs, subfolder); err != nil {
+		return check, err
+	}
 	output, err := c.logs.read(*c.Check)
 	if err != nil {
 		check.Notes = append(slices.Clip(check.Notes), lostLog)

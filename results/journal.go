@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"reflect"
 	"sync"
 	"time"
 )
@@ -16,7 +17,7 @@ import (
 // had finished. Its methods may be called from several goroutines.
 type Journal struct {
 	folder *folder
-	// inherited holds the logs of the run that this one resumes.
+	// inherited holds the logs and artifacts of the run that this one resumes.
 	inherited []string
 
 	mu     sync.Mutex
@@ -65,7 +66,7 @@ func Resume(dir string, plan *Run) (*Journal, error) {
 	}
 	j := &Journal{folder: folder, ledger: l}
 	for _, check := range earlier.allChecks() {
-		j.inherited = append(j.inherited, check.Log)
+		j.inherited = append(j.inherited, check.files()...)
 	}
 	return j.start()
 }
@@ -107,6 +108,12 @@ func (j *Journal) SetCell(cell Cell) error {
 	if err := cell.validate(); err != nil {
 		return err
 	}
+	// Checks can hold thousands of cases, so they are not written again unchanged.
+	j.mu.Lock()
+	if at, ok := j.ledger.index[cell.ID]; ok && j.err == nil && reflect.DeepEqual(cell.Checks, j.ledger.run.Cells[at].Checks) {
+		cell.Checks = nil
+	}
+	j.mu.Unlock()
 	return j.append(record{Cell: &cell})
 }
 

@@ -50,8 +50,10 @@ func MarkLatest(dir string) {
 // Latest returns the folder last given to MarkLatest or, if that is gone, the
 // newest run under DefaultDir.
 func Latest() (string, error) {
-	if marked, err := readInside(DefaultDir, latestFile); err == nil && HoldsRun(string(marked)) {
-		return string(marked), nil
+	if file, err := openInside(DefaultDir, latestFile); err == nil {
+		if marked, err := readAtMost(file, 1<<20); err == nil && HoldsRun(string(marked)) {
+			return string(marked), nil
+		}
 	}
 	entries, err := os.ReadDir(DefaultDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

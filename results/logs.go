@@ -39,14 +39,23 @@ func (l *logReader) read(check Check) ([]byte, error) {
 	if check.Log == "" {
 		return nil, nil
 	}
-	name, ok := logName(check.Log)
+	file, err := l.openFile(check.Log)
+	if err != nil {
+		return nil, err
+	}
+	return readAtMost(file, maxLogBytes)
+}
+
+// openFile opens a log or an artifact by its path in the run's folder.
+func (l *logReader) openFile(path string) (*os.File, error) {
+	name, ok := logName(path)
 	if !ok {
-		return nil, fmt.Errorf("the log %q is outside the run's %s folder", check.Log, logsDir)
+		return nil, fmt.Errorf("%q is outside the run's %s folder", path, logsDir)
 	}
 	if err := l.open(); err != nil {
 		return nil, err
 	}
-	return readRegular(l.root, name, maxLogBytes)
+	return openRegular(l.root, name)
 }
 
 func (l *logReader) open() error {
@@ -108,7 +117,7 @@ func fileName(probe string) string {
 	return fmt.Sprintf("%.*s+%x", longest, name, sum[:4])
 }
 
-// removeUnused deletes those of the logs that no check of the run refers to.
+// removeUnused deletes those of the logs and artifacts that no check of the run refers to.
 // One that stays behind does no harm.
 func (f *folder) removeUnused(logs []string, run *Run) {
 	reader := logReader{dir: f.dir}
@@ -118,7 +127,9 @@ func (f *folder) removeUnused(logs []string, run *Run) {
 	defer reader.close()
 	used := map[string]bool{}
 	for _, check := range run.allChecks() {
-		used[check.Log] = true
+		for _, file := range check.files() {
+			used[file] = true
+		}
 	}
 	for _, log := range logs {
 		if name, ok := logName(log); ok && !used[log] {

@@ -18,23 +18,29 @@ var ErrSubjects = errors.New("the runs tested different builds")
 type MergeOptions struct {
 	// Dir is the merged run's folder; if empty, a new one under DefaultDir.
 	Dir string
-	// Force allows runs with different subjects, and records them all.
+	// Force allows runs with different subjects, which are all recorded, and
+	// with different tests under one id.
 	Force bool
 }
 
 // Merge joins runs from several machines or shards, with their logs, and saves
 // them as a new run.
 //
-// Any other result beats NotRun. Of two results, the newer wins only if GPU,
+// It refuses runs that are known to have tested different things. Any other
+// result beats NotRun. Of two results, the newer wins only if the build, GPU,
 // driver, platform and image digest (with no image, the operating system) are
-// the same; otherwise the cell gets Variants, and the worse result counts. The
-// order of the runs does not matter, nor whether some were merged before.
+// known to be the same; otherwise the cell gets Variants, and the worse result
+// counts. The order of the runs does not matter, nor whether some were merged
+// before.
 func Merge(runs []*Run, options MergeOptions) (*Run, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("no runs to merge")
 	}
 	runs = slices.SortedFunc(slices.Values(runs), leadingFirst)
 	merged, err := mergeHeads(runs, options.Force)
+	if err == nil && !options.Force {
+		err = checkSameTests(runs)
+	}
 	dir := options.Dir
 	if err == nil && dir == "" {
 		dir, err = newDefaultDir(time.Now())
@@ -145,6 +151,11 @@ func mergeAxes(into, from []Axis) []Axis {
 		at := slices.IndexFunc(into, func(a Axis) bool { return a.Name == axis.Name })
 		if at < 0 {
 			at, into = len(into), append(into, Axis{Name: axis.Name, Values: []Value{}})
+		}
+		for _, source := range axis.From {
+			if !slices.Contains(into[at].From, source) {
+				into[at].From = append(into[at].From, source)
+			}
 		}
 		seen := map[string]bool{}
 		for _, value := range into[at].Values {

@@ -66,6 +66,7 @@ func TestMerge(t *testing.T) {
 		{"blocked beats no host", ranOn("A", 0, "init:known a:blocked"), ranOn("B", 1, "init:not-run a:not-run"), "init:fail a:not-run", 0, 0},
 		{"a condition that did not hold", ranOn("A", 0, "a:pass"), ranOn("B", 1, "a:not-run b:undecided"), "a:pass", 0, 0},
 		{"a condition that nobody decided", ranOn("A", 0, "a:pass b:undecided"), ranOn("B", 1, "a:not-run b:undecided"), "a:pass b:not-run", 0, 3},
+		{"a fact that one machine could not read", ranOn("A", 0, "a:pass b:undecided"), ranOn("B", 1, "a:pass"), "a:pass b:not-run", 2, 3},
 		{"a condition that held elsewhere", ranOn("A", 0, "a:pass"), ranOn("B", 1, "a:pass b:skipped"), "a:pass b:not-run", 2, 3},
 		{"only a gate blocks", ranOn("A", 0, "init:known a:blocked b:blocked c:blocked"), ranOn("A", 1, "init:pass a:pass b:unsupported c:skipped"), "init:pass a:pass b:unsupported c:not-run", 0, 3},
 		{"a block ends with its failure", ranOn("A", 0, "init:known a:blocked"), ranOn("A", 1, "init:pass a:skipped"), "init:pass a:not-run", 0, 3},
@@ -110,6 +111,37 @@ func TestMergeCopiesLogs(t *testing.T) {
 	}
 	_, err := results.Merge([]*results.Run{run}, results.MergeOptions{Dir: run.Dir})
 	wantError(t, err, "already holds results")
+}
+
+func TestArtifactsSurviveMergeAndResume(t *testing.T) {
+	plan := example.Of("a:not-run", "a:not-run")
+	journal := create(t, t.TempDir(), plan)
+	for _, cell := range plan.Cells {
+		saved, err := journal.SaveArtifact(cell.ID, "a", "/tmp/plot.png", strings.NewReader("of "+cell.ID))
+		must(t, err)
+		check := example.Check("a:fail")
+		check.Artifacts = []string{saved, "logs/../../a.artifacts/secret"}
+		record(t, journal, cell.ID, check, "")
+	}
+	first := finish(t, journal)
+	merged := merge(t, merge(t, first))
+	if check := merged.Cells[1].Checks[0]; len(check.Artifacts) != 1 || len(check.Notes) != 1 ||
+		read(t, filepath.Join(merged.Dir, check.Artifacts[0])) != "of "+plan.Cells[1].ID {
+		t.Errorf("merged: %+v", check)
+	}
+	if text := jsonOf(t, first.Redact(nil, nil)); strings.Contains(text, "plot.png") {
+		t.Errorf("redacted: %s", text)
+	}
+
+	plan.Cells[0] = first.Cells[0]
+	journal, err := results.Resume(first.Dir, plan)
+	must(t, err)
+	finish(t, journal)
+	for i, cell := range first.Cells {
+		if _, err := os.Stat(filepath.Join(first.Dir, cell.Checks[0].Artifacts[0])); (err == nil) != (i == 0) {
+			t.Errorf("only the first cell was carried over, and the artifact of cell %d gives %v", i+1, err)
+		}
+	}
 }
 
 func TestMergeSubjects(t *testing.T) {

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
@@ -15,8 +16,8 @@ import (
 	"unicode/utf16"
 )
 
-// maxRunBytes holds millions of checks.
-const maxRunBytes = 2 << 30
+// maxRunBytes holds millions of checks or test cases.
+const maxRunBytes = 1 << 30
 
 // Open reads a run from its folder or from a results file. A run that was
 // killed or is still going on is read from its journal, and is Interrupted.
@@ -36,12 +37,7 @@ func Open(path string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	data, err := readAtMost(file, 0, maxRunBytes)
-	if err != nil {
-		return nil, err
-	}
-	run, err := decodeResults(data)
+	run, err := decodeFile(file, decodeResults)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -69,17 +65,17 @@ func OpenAll(paths []string) ([]*Run, error) {
 
 func openFolder(dir string) (*Run, error) {
 	name, decode := resultsFile, decodeResults
-	data, err := readInside(dir, name)
+	file, err := openInside(dir, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		name, decode = journalFile, decodeJournal
-		data, err = readInside(dir, name)
+		file, err = openInside(dir, name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no run in %s: %s: %w", dir, resultsFile, fs.ErrNotExist)
 	}
 	var run *Run
 	if err == nil {
-		run, err = decode(data)
+		run, err = decodeFile(file, decode)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
@@ -88,50 +84,114 @@ func openFolder(dir string) (*Run, error) {
 	return run, nil
 }
 
-func decodeResults(data []byte) (*Run, error) {
-	data = fromWindows(data)
-	var run Run
-	err := json.Unmarshal(data, &run)
-	if err != nil {
-		// A newer schema may have retyped the field that failed.
-		var head struct{ Schema int }
-		if json.Unmarshal(data, &head) != nil || head.Schema == Schema {
-			return nil, fmt.Errorf("not a results file, or a damaged one: %w", err)
-		}
-		run.Schema = head.Schema
+// decodeFile closes the file. It is read as a stream, so that a large run is
+// never in memory twice and what is no run at all is refused at its first byte.
+func decodeFile(file *os.File, decode func(*bufio.Reader) (*Run, error)) (*Run, error) {
+	defer file.Close()
+	tooLarge := fmt.Errorf("it is larger than the limit of %d GiB for a results file", maxRunBytes>>30)
+	if info, err := file.Stat(); err == nil && info.Size() > maxRunBytes {
+		return nil, tooLarge
 	}
-	if err := checkSchema(run.Schema); err != nil {
+	limited := &io.LimitedReader{R: file, N: maxRunBytes + 1} // A pipe has no size.
+	run, err := decode(bufio.NewReaderSize(limited, 64<<10))
+	if limited.N == 0 {
+		return nil, tooLarge
+	}
+	if err != nil {
 		return nil, err
 	}
-	return &run, run.validate()
+	return run, run.validate()
+}
+
+func decodeResults(in *bufio.Reader) (*Run, error) {
+	var run Run
+	err := decodeRun(json.NewDecoder(fromWindows(in)), &run)
+	// A newer schema may have retyped the field that failed.
+	if err != nil && run.Schema <= Schema {
+		return nil, fmt.Errorf("not a results file, or a damaged one: %w", err)
+	}
+	return &run, checkSchema(run.Schema)
+}
+
+// decodeRun does what Decode would, but holds the text of one cell at a time.
+func decodeRun(decoder *json.Decoder, run *Run) error {
+	if first, err := decoder.Token(); err != nil || first != json.Delim('{') {
+		return errors.New("it does not start with {")
+	}
+	for decoder.More() {
+		name, err := decoder.Token()
+		var value json.RawMessage
+		switch {
+		case err != nil:
+		case name == "cells":
+			err = decodeCells(decoder, run)
+		default:
+			if err = decoder.Decode(&value); err == nil {
+				err = json.Unmarshal(fmt.Appendf(nil, "{%s:%s}", jsonOf(name), value), run)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := decoder.Token(); err != nil {
+		return io.ErrUnexpectedEOF
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("there is more after the end of the run")
+	}
+	return nil
+}
+
+func decodeCells(decoder *json.Decoder, run *Run) error {
+	if first, err := decoder.Token(); err != nil || first == nil {
+		return err
+	} else if first != json.Delim('[') {
+		return errors.New(`"cells" is not a list`)
+	}
+	texts := textPool{}
+	for decoder.More() {
+		var cell Cell
+		if err := decoder.Decode(&cell); err != nil {
+			return err
+		}
+		texts.shareCell(&cell)
+		run.Cells = append(run.Cells, cell)
+	}
+	_, err := decoder.Token()
+	return err
 }
 
 // fromWindows undoes what PowerShell's ">" does to a file: a byte order mark,
-// or UTF-16.
-func fromWindows(data []byte) []byte {
-	rest, wide := bytes.CutPrefix(data, []byte{0xFF, 0xFE})
-	if !wide {
-		return bytes.TrimPrefix(data, []byte("\uFEFF"))
+// or UTF-16. A read that fails shows as a file that is cut short.
+func fromWindows(in *bufio.Reader) io.Reader {
+	start, _ := in.Peek(3)
+	if bytes.Equal(start, []byte("\uFEFF")) {
+		_, _ = in.Discard(len(start))
 	}
-	units := make([]uint16, len(rest)/2)
+	if !bytes.HasPrefix(start, []byte{0xFF, 0xFE}) {
+		return in
+	}
+	data, _ := io.ReadAll(in)
+	units := make([]uint16, len(data)/2)
 	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(rest[2*i:])
+		units[i] = binary.LittleEndian.Uint16(data[2*i:])
 	}
-	return []byte(string(utf16.Decode(units)))
+	return bytes.NewReader([]byte(string(utf16.Decode(units[1:]))))
 }
 
-// readInside reads a file without following links out of dir.
-func readInside(dir, name string) ([]byte, error) {
+// openInside opens a file without following links out of dir.
+func openInside(dir, name string) (*os.File, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	return readRegular(root, name, maxRunBytes)
+	return openRegular(root, name)
 }
 
-// readRegular refuses pipes and devices, which could block or never end.
-func readRegular(root *os.Root, name string, limit int64) ([]byte, error) {
+// openRegular refuses pipes and devices, which could block or never end.
+func openRegular(root *os.Root, name string) (*os.File, error) {
 	info, err := root.Stat(name)
 	if err != nil {
 		return nil, err
@@ -139,20 +199,15 @@ func readRegular(root *os.Root, name string, limit int64) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%q is not a regular file", name)
 	}
-	file, err := root.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readAtMost(file, info.Size(), limit)
+	return root.Open(name)
 }
 
-func readAtMost(file *os.File, size, limit int64) ([]byte, error) {
-	if size <= limit {
-		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-		if n, err := buffer.ReadFrom(io.LimitReader(file, limit+1)); n <= limit {
-			return buffer.Bytes(), err
-		}
+// readAtMost closes the file.
+func readAtMost(file *os.File, limit int64) ([]byte, error) {
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("%q is larger than the limit of %d MiB", file.Name(), limit>>20)
 	}
-	return nil, fmt.Errorf("%q is larger than the limit of %d MiB", file.Name(), limit>>20)
+	return data, err
 }

@@ -81,7 +81,8 @@ func TestEveryStoredFieldIsInTheManual(t *testing.T) {
 	_, manual, _ := strings.Cut(read(t, "../docs/results.md"), "## results.json")
 	for _, stored := range []any{
 		results.Run{}, results.Axis{}, results.Sample{}, results.Cell{}, results.Check{}, results.Facts{},
-		results.Launch{}, results.Mount{}, results.Command{},
+		results.Launch{}, results.Mount{}, results.Command{}, results.Fingerprint{}, results.Tests{}, results.Cases{},
+		results.Case{}, results.Used{}, results.Package{},
 	} {
 		for field := range reflect.TypeOf(stored).Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -124,6 +125,14 @@ func TestOpenRefuses(t *testing.T) {
 	}
 	_, err := results.Open(filepath.Join(t.TempDir(), "absent"))
 	wantError(t, err, "no run at")
+	_, err = results.Open("/dev/zero")
+	wantError(t, err, "not a results file")
+	for _, name := range []string{"results.json", "journal.jsonl", "sent.json"} {
+		huge := write(t, filepath.Join(t.TempDir(), name), "{")
+		must(t, os.Truncate(huge, 1<<30+1))
+		_, err = results.Open(huge)
+		wantError(t, err, "limit of 1 GiB")
+	}
 }
 
 func TestOpenFilesAsWindowsSavesThem(t *testing.T) {

@@ -1,7 +1,7 @@
 package results
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -86,48 +86,77 @@ func writePlan(w io.Writer, run *Run) error {
 
 // decodeJournal replays a journal. Only its last line may be damaged, as a
 // kill or a full disk leaves it.
-func decodeJournal(data []byte) (*Run, error) {
-	lines := slices.Collect(bytes.Lines(data))
-	l, planned, err := decodePlan(lines)
+func decodeJournal(in *bufio.Reader) (*Run, error) {
+	lines := journalLines{in: in, texts: textPool{}}
+	l, err := lines.plan()
 	if err != nil {
 		return nil, err
 	}
-	for i := planned + 1; i < len(lines); i++ {
-		var r record
-		if err = json.Unmarshal(lines[i], &r); err == nil {
-			err = l.apply(r)
-		} else if i == len(lines)-1 && !json.Valid(lines[i]) {
+	for lines.more() {
+		r, err := lines.next()
+		if _, torn := errors.AsType[*json.SyntaxError](err); torn && !lines.more() {
 			break
 		}
+		if err == nil {
+			err = l.apply(r)
+		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d is damaged: %w", i+1, err)
+			return nil, fmt.Errorf("line %d is damaged: %w", lines.number, err)
 		}
 	}
 	l.run.Interrupted = l.run.Interrupted || l.run.Finished.IsZero()
-	return &l.run, l.run.validate()
+	return &l.run, nil
 }
 
-func decodePlan(lines [][]byte) (l *ledger, planned int, err error) {
-	if len(lines) == 0 {
-		return nil, 0, errors.New("the journal is empty")
+// journalLines reads a journal one record at a time.
+type journalLines struct {
+	in *bufio.Reader
+	// number is that of the line that was read last.
+	number int
+	texts  textPool
+}
+
+func (j *journalLines) more() bool {
+	_, err := j.in.Peek(1)
+	return err == nil
+}
+
+func (j *journalLines) next() (r record, err error) {
+	line, err := j.in.ReadBytes('\n')
+	if j.number++; err != nil && !errors.Is(err, io.EOF) {
+		return r, err
 	}
-	var head record
-	if err = json.Unmarshal(lines[0], &head); head.Run == nil {
-		return nil, 0, errors.New("line 1 is not the start of a run")
+	err = json.Unmarshal(line, &r)
+	if r.Cell != nil {
+		j.texts.shareCell(r.Cell)
+	}
+	if r.Check != nil {
+		j.texts.shareCheck(r.Check)
+	}
+	return r, err
+}
+
+func (j *journalLines) plan() (*ledger, error) {
+	if !j.more() {
+		return nil, errors.New("the journal is empty")
+	}
+	head, err := j.next()
+	if head.Run == nil {
+		return nil, errors.New("line 1 is not the start of a run")
 	}
 	if err = cmp.Or(checkSchema(head.Run.Schema), err); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	if head.Planned < 0 || head.Planned >= len(lines) {
-		return nil, 0, errors.New("the journal is cut short within its list of cells")
-	}
-	head.Run.Cells = make([]Cell, head.Planned)
-	for i := range head.Planned {
-		var r record
-		if json.Unmarshal(lines[i+1], &r) != nil || r.Cell == nil {
-			return nil, 0, fmt.Errorf("line %d is damaged: it should hold a planned cell", i+2)
+	head.Run.Cells = nil
+	for len(head.Run.Cells) != head.Planned {
+		if !j.more() {
+			return nil, errors.New("the journal is cut short within its list of cells")
 		}
-		head.Run.Cells[i] = *r.Cell
+		r, err := j.next()
+		if err != nil || r.Cell == nil {
+			return nil, fmt.Errorf("line %d is damaged: it should hold a planned cell", j.number)
+		}
+		head.Run.Cells = append(head.Run.Cells, *r.Cell)
 	}
-	return newLedger(head.Run), head.Planned, nil
+	return newLedger(head.Run), nil
 }

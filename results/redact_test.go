@@ -1,6 +1,7 @@
 package results_test
 
 import (
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -56,5 +57,32 @@ func TestRedact(t *testing.T) {
 	wantStatuses(t, merged, "a:crash | a:not-run")
 	if got := logOf(t, merged, merged.Cells[0].Checks[0]); !strings.HasSuffix(got, "CUDA error 700\n") || merged.Cells[0].Axes["host"].Text != "tyrell" {
 		t.Errorf("merged: log %q, axes %v", got, merged.Cells[0].Axes)
+	}
+}
+
+func TestRedactHidesSecretVariables(t *testing.T) {
+	cell := example.Suite("env.MODE=a-long-but-public-label env.API_KEY=hunter2", "fail +t::a[/home/deckard/x] -t.io::b")
+	maps.Copy(cell.Settings, example.Axes("env.LICENCE=correcthorsebattery caller.HF_TOKEN=tyrell1 env.POCL_DEVICES=pthread-and-basic env.THREADS=4"))
+	cell.Launch = &results.Launch{Probes: map[string]results.Command{"tests": {Env: map[string]*string{"DB_PASSWORD": new("nexus6")}}}}
+	cell.Packages = example.Packages("curand=10.3.5.147")
+	check := &cell.Checks[0]
+	check.Output = "hunter2 correcthorsebattery tyrell1 ghp_" + strings.Repeat("batty", 7)
+	check.Cases.Failed[0].Message = "nexus6 was refused"
+	check.Used = results.Used{Devices: []string{}, Libraries: []string{"/home/deckard/libpocl.so"}}
+	run := example.Run("", cell)
+	before := jsonOf(t, run)
+	text := jsonOf(t, run.Redact(nil, nil))
+	for private := range strings.FieldsSeq("hunter2 correcthorse tyrell1 nexus6 batty deckard") {
+		if strings.Contains(text, private) {
+			t.Errorf("%q is still there", private)
+		}
+	}
+	for _, kept := range []string{"a-long-but-public-label", "pthread-and-basic", `"4"`, "10.3.5.147", "t.io::b", "was refused", `"devices": []`, "libpocl.so"} {
+		if !strings.Contains(text, kept) {
+			t.Errorf("%q is gone", kept)
+		}
+	}
+	if jsonOf(t, run) != before {
+		t.Error("the run itself was changed")
 	}
 }

@@ -64,7 +64,8 @@ type Cell struct {
 	ImageDigest string    `json:"image_digest"`
 	Started     time.Time `json:"started,omitzero"`
 	// Inputs is a fingerprint of all that went into the cell, for resuming.
-	Inputs string `json:"inputs,omitempty"`
+	Inputs      string      `json:"inputs,omitempty"`
+	Fingerprint Fingerprint `json:"fingerprint,omitzero"`
 	// Launch is nil for a cell that never started, and in a redacted run.
 	Launch *Launch `json:"launch,omitempty"`
 	Facts  Facts   `json:"facts"`
@@ -75,61 +76,62 @@ type Cell struct {
 	// cell, each with the names of the facts that the condition tests.
 	LeftOut map[string][]string `json:"left_out,omitempty"`
 	// Variants is set in a merged run for a cell that ran on more than one
-	// GPU, driver, platform or image digest. It holds what happened on each,
-	// and Checks holds the worst result of each probe.
+	// GPU, driver, platform, image digest or build. It holds what happened on
+	// each, and Checks holds the worst result of each probe and of each test.
 	Variants []Cell `json:"variants,omitempty"`
 }
 
-// A Check is one probe in one cell.
+// A Check is one probe in one cell. The tag "public" says what Redact keeps of a
+// field; one without it is left out.
 type Check struct {
-	Probe  string `json:"probe"`
-	Status Status `json:"status"`
+	Probe  string `json:"probe" public:"as-is"`
+	Status Status `json:"status" public:"as-is"`
 	// Expected means that the result is the one that the matrix asked for: a
 	// plain pass or unsupported, a known failure, or a check that a known
 	// failure blocked. It is false for a known failure that now passes.
-	Expected bool `json:"expected"`
+	Expected bool `json:"expected" public:"as-is"`
 	// Selected is false for a check that the command line left out.
-	Selected bool   `json:"selected"`
-	Reason   string `json:"reason"`
+	Selected bool   `json:"selected" public:"as-is"`
+	Reason   string `json:"reason" public:"text"`
 	// Conditional marks a check that did not run, and whose condition on facts
 	// was never decided, so that it may not belong to the cell at all.
-	Conditional bool `json:"conditional,omitempty"`
+	Conditional bool `json:"conditional,omitempty" public:"as-is"`
 	// Unfinished marks a check that was not reached, or whose repeats or log
 	// were cut short. A resumed run repeats its cell.
-	Unfinished bool `json:"unfinished,omitempty"`
+	Unfinished bool `json:"unfinished,omitempty" public:"as-is"`
 	// Cause is an id from the table in package diagnose, or empty.
-	Cause string `json:"cause"`
+	Cause string `json:"cause" public:"as-is"`
 	// Known is the reason given for a known failure that covers this check.
-	Known string `json:"known,omitempty"`
+	Known string `json:"known,omitempty" public:"text"`
 	// ExitCode is nil if the probe did not exit by itself.
-	ExitCode *int `json:"exit_code"`
+	ExitCode *int `json:"exit_code" public:"as-is"`
 	// Signal is the name of the signal that killed the probe, such as SIGBUS.
-	Signal string `json:"signal"`
+	Signal string `json:"signal" public:"as-is"`
 	// Call is the GPU call that failed or was in flight.
-	Call    string  `json:"call"`
-	Seconds float64 `json:"seconds"`
+	Call    string  `json:"call" public:"text"`
+	Seconds float64 `json:"seconds" public:"as-is"`
 	// Counts holds how often each status came up, if the probe was repeated.
-	Counts map[Status]int `json:"counts,omitempty"`
+	Counts map[Status]int `json:"counts,omitempty" public:"as-is"`
 	// Tests is nil unless the check's command wrote a report of its cases.
 	// SetCases fills it and Cases.
-	Tests *Tests `json:"tests,omitempty"`
-	Cases Cases  `json:"cases,omitzero"`
+	Tests *Tests `json:"tests,omitempty" public:"as-is"`
+	Cases Cases  `json:"cases,omitzero" public:"text"`
 	// Used is the zero value for a built-in probe, whose use is in the cell's Facts.
-	Used Used `json:"used,omitzero"`
+	Used Used `json:"used,omitzero" public:"text"`
 	// Artifacts holds the paths of the files that the check left behind, in the
 	// same form as Log.
 	Artifacts []string `json:"artifacts,omitempty"`
 	// Notes are observations beside the verdict, such as Xid events.
-	Notes []string `json:"notes,omitempty"`
+	Notes []string `json:"notes,omitempty" public:"text"`
 	// Tail is the last few lines of output of a check that did not pass.
-	Tail []string `json:"tail,omitempty"`
+	Tail []string `json:"tail,omitempty" public:"text"`
 	// Log is the path of the check's output, relative to the run's folder and
 	// with forward slashes; empty if there was none.
 	Log string `json:"log"`
 	// Output stands in for Log in a results file that travels without a folder.
-	Output string `json:"output,omitempty"`
+	Output string `json:"output,omitempty" public:"text"`
 	// Started is set in a merged run, where one cell's checks may differ in age.
-	Started time.Time `json:"started,omitzero"`
+	Started time.Time `json:"started,omitzero" public:"as-is"`
 }
 
 // The checks that run ahead of a cell's probes and gate them.

@@ -4,10 +4,14 @@ package results
 // that it could not be observed, and an empty one that they used none.
 type Used struct {
 	// Devices holds the paths of the device nodes that they opened.
-	Devices []string `json:"devices,omitzero"`
+	Devices []string `json:"devices,omitzero" public:"text"`
 	// Libraries holds the paths of the GPU libraries that they loaded, in the
 	// same form as Facts.Libraries.
-	Libraries []string `json:"libraries,omitzero"`
+	Libraries []string `json:"libraries,omitzero" public:"text"`
+	// Other holds those of Libraries that are a runtime which init did not load.
+	Other []string `json:"other,omitempty" public:"text"`
+	// None means that they were seen not to use the device that init opened.
+	None bool `json:"none,omitempty" public:"as-is"`
 }
 
 // A Package is software that was installed in a cell when its setup had run.

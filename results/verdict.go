@@ -20,6 +20,8 @@ type Verdict struct {
 	Complete bool
 	// Reasons says in words why Code is not AsExpected. They may quote the run.
 	Reasons []string
+	// Notes names what went untested without changing Code.
+	Notes []string
 }
 
 // Unexpected reports whether the check is a failure that the matrix does not
@@ -40,7 +42,7 @@ func (r *Run) Verdict() Verdict {
 	for i := range r.Cells {
 		t.add(r, &r.Cells[i])
 	}
-	v := Verdict{Complete: true}
+	v := Verdict{Complete: true, Notes: r.neverApplied()}
 	if r.Interrupted {
 		v.note(Interrupted, "the run did not finish")
 	}
@@ -49,7 +51,10 @@ func (r *Run) Verdict() Verdict {
 	v.count(Incomplete, t.errors, "check could not be tested", "checks could not be tested")
 	v.count(Incomplete, t.absent, "required cell did not run", "required cells did not run")
 	v.count(Incomplete, t.partial, "required cell ran only in part", "required cells ran only in part")
-	v.count(Incomplete, t.hollow, "required cell supports none of its probes", "required cells support none of their probes")
+	v.count(Incomplete, t.unsupported, "required cell supports none of its probes", "required cells support none of their probes")
+	if t.probed && !r.askedOnlyForGates() {
+		v.count(Incomplete, t.initOnly, "required cell has no probe but init", "required cells have no probe but init")
+	}
 	switch {
 	case t.ran == 0:
 		v.note(Incomplete, "no check ran")
@@ -105,9 +110,16 @@ func (r *Run) untestedProbe() string {
 	return ""
 }
 
+// askedOnlyForGates reports whether the run was narrowed to setup or init.
+func (r *Run) askedOnlyForGates() bool {
+	return len(r.Probes) > 0 && !slices.ContainsFunc(r.Probes, func(name string) bool { return !Check{Probe: name}.IsGate() })
+}
+
 type tally struct {
-	ran, failed, fixed, errors int // checks
-	absent, partial, hollow    int // required cells
+	ran, failed, fixed, errors             int // checks
+	absent, partial, unsupported, initOnly int // required cells
+	// probed means that the matrix asks for more than setup and init somewhere.
+	probed bool
 	// tested means that some cell, required or not, has shown something.
 	tested bool
 }
@@ -141,6 +153,8 @@ func (t *tally) add(run *Run, cell *Cell) {
 	// Gates that pass are all that a cell shows only if nothing else was asked of it.
 	onlyGates := gates > 0 && gates == ran && missing == 0 && !cell.hasOnlySetup()
 	t.ran, t.tested = t.ran+ran, t.tested || decisive > 0 || onlyGates
+	hasProbes := slices.ContainsFunc(cell.Checks, func(c Check) bool { return !c.IsGate() })
+	t.probed = t.probed || hasProbes || len(cell.LeftOut) > 0
 	switch {
 	case cell.Optional, cell.stopped():
 	case missing > 0 && ran == 0, cell.hasOnlySetup():
@@ -148,7 +162,9 @@ func (t *tally) add(run *Run, cell *Cell) {
 	case missing > 0:
 		t.partial++
 	case cell.supportsNothing():
-		t.hollow++
+		t.unsupported++
+	case onlyGates && !hasProbes:
+		t.initOnly++
 	}
 }
 

@@ -23,6 +23,11 @@ func TestVerdict(t *testing.T) {
 	}{
 		{"init:pass a:pass b:unsupported", nil, 0, ""},
 		{"init:pass", nil, 0, ""},
+		{"init:pass a:pass | init:pass", nil, 3, "1 required cell has no probe but init"},
+		{"init:pass a:pass | init:pass", optional, 0, ""},
+		{"init:pass", func(r *results.Run) { r.Cells[0].LeftOut = map[string][]string{"a": {"os"}} }, 3, "1 required cell has no probe but init"},
+		{"init:pass | init:pass a:skipped", askedFor("init"), 0, ""},
+		{"a:pass b:undecided", nil, 3, "1 required cell ran only in part"},
 		{"a:fail b:crash c:timeout d:oom e:flaky", nil, 1, "5 unexpected failures"},
 		{"a:known", nil, 0, ""},
 		{"a:fixed", nil, 1, "1 known failure now passes"},
@@ -78,6 +83,19 @@ func TestVerdict(t *testing.T) {
 		}
 		if complete := test.code <= 1 && !strings.Contains(test.reasons, "tested"); got.Complete != complete {
 			t.Errorf("%q: Complete = %v", test.cells, got.Complete)
+		}
+	}
+}
+
+func TestAProbeThatAppliedNowhereIsNamed(t *testing.T) {
+	run := example.Of("a:pass", "a:pass c:pass", "a:not-run b:undecided")
+	run.Cells[0].Facts.OS, run.Cells[0].LeftOut = "Debian GNU/Linux 12", map[string][]string{"b": {"os"}, "c": {"os"}}
+	run.Cells[1].Facts.OS, run.Cells[1].LeftOut = "Ubuntu 22.04", map[string][]string{"b": {"os"}}
+	run.Cells[2].Optional = true
+	const want = `b ran nowhere, as its when held in no cell that ran (facts.os was "Debian GNU/Linux 12" or "Ubuntu 22.04")`
+	for _, run := range []*results.Run{run, merge(t, run), run.Redact(nil, nil)} {
+		if got := run.Verdict(); got.Code != 0 || strings.Join(got.Notes, "; ") != want {
+			t.Errorf("got %+v", got)
 		}
 	}
 }

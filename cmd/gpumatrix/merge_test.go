@@ -68,7 +68,7 @@ func TestGitHubActionsLeaveJSONAlone(t *testing.T) {
 func TestDiffCommand(t *testing.T) {
 	inRunsFolder(t)
 	putRun(t, "old.json", "v1", "pass fail")
-	for statuses, code := range map[string]int{"pass fail": 0, "flaky pass fail": 0, "crash pass": 1, "pass": 1, "skipped fail": 1} {
+	for statuses, code := range map[string]int{"pass fail": 0, "pass flaky fail": 0, "flaky fail": 1, "crash pass": 1, "pass": 1, "skipped fail": 1} {
 		putRun(t, "new.json", "v2", statuses)
 		wantExit(t, "diff old.json new.json", code, "From v1")
 		wantExit(t, "diff old.json new.json --format json", code, `"lost_coverage": [`)
@@ -79,7 +79,7 @@ func TestDiffCommand(t *testing.T) {
 func TestBaselineExit(t *testing.T) {
 	inRunsFolder(t)
 	for statuses, want := range map[string]int{
-		"pass fail": exitOK, "flaky fail": exitOK, "pass skipped": exitOK,
+		"pass fail": exitOK, "pass flaky": exitOK, "flaky fail": exitUnexpected, "pass skipped": exitOK,
 		"fail fail": exitUnexpected, "pass error": exitUnexpected,
 		"pass fail fail": exitIncomplete, "pass fail flaky": exitIncomplete, "pass fail not-run": exitIncomplete, "skipped skipped": exitIncomplete,
 	} {

@@ -92,6 +92,9 @@ func (f *runFlags) run(cmd *cobra.Command) error {
 	if finished == nil {
 		return runErr
 	}
+	if options.Resume && len(f.selection.only) > 0 {
+		finished = narrowToCells(stderr, finished, options.Cells)
+	}
 	shown := finished
 	if f.redact {
 		shown = finished.Redact(ownNames())

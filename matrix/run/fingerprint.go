@@ -1,128 +1,112 @@
 package run
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
-// A file is known by its size and time if it is large, or once mostRead bytes of
-// its mount have been read, so that a mounted data set or toolchain is not read
-// through at the start of every run.
-const (
-	largeFile = 16 << 20
-	mostRead  = 64 << 20
-)
-
-// fingerprints tell whether a cell's inputs, its image aside, have changed.
+// fingerprints hash what goes into a run's cells, their images aside. That tells
+// a resumed run what has changed, and a merge what is the same.
 type fingerprints struct {
-	// shared is what goes into every cell: another commit is another build.
-	shared string
-	// dirty goes into cells without an image, which read the work tree itself.
-	dirty bool
-	// edits goes into those of them that run the user's own commands.
-	edits func() string
-	// skipped holds the paths that the run itself writes to.
-	skipped map[string]bool
-	// mounts hashes each source at most once.
-	mounts map[string]func() string
+	version, subject, dir string
+	// workTree is the result of gitWorkTree for the matrix's folder.
+	workTree func() string
+	files    *fileHasher
 }
 
-func newFingerprints(jobs []*job, options Options, edits func() string) *fingerprints {
-	f := &fingerprints{
-		shared:  fmt.Sprintf("%q %q", options.Version, strings.TrimSuffix(options.Subject, dirtySuffix)),
-		dirty:   strings.HasSuffix(options.Subject, dirtySuffix),
-		edits:   sync.OnceValue(edits),
-		skipped: map[string]bool{}, mounts: map[string]func() string{},
-	}
-	if options.Out != "" {
-		f.skipped[realPath(options.Out)] = true
-	}
+// newFingerprints reads no file yet.
+func newFingerprints(ctx context.Context, m *matrix.Matrix, jobs []*job, options Options) *fingerprints {
+	var writable []string
 	for _, j := range jobs {
 		for _, mount := range j.plan.Mounts {
 			if mount.Mode == matrix.ReadWrite {
-				f.skipped[realPath(mount.Source)] = true
-			} else if f.mounts[mount.Source] == nil {
-				f.mounts[mount.Source] = sync.OnceValue(func() string { return f.hashTree(realPath(mount.Source)) })
+				writable = append(writable, mount.Source)
 			}
 		}
 	}
-	return f
+	slices.Sort(writable)
+	return &fingerprints{
+		version: options.Version, subject: options.Subject, dir: m.Dir,
+		workTree: sync.OnceValue(func() string { return gitWorkTree(ctx, m.Dir) }),
+		files:    newFileHasher(ctx, options.Out, slices.Compact(writable)),
+	}
 }
 
-// realPath resolves what links it can, also in a path that does not exist yet.
-func realPath(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(realPath(dir), filepath.Base(path))
-	}
-	return path
-}
-
+// of returns the Inputs of a cell. Uncommitted changes count only where the cell
+// can see them, so that editing one mounted folder does not repeat every cell.
 func (f *fingerprints) of(j *job) string {
-	hash := sha256.New()
-	fmt.Fprintln(hash, f.shared, f.dirty && j.plan.Settings.Image == matrix.HostImage)
+	commit, dirty := strings.CutSuffix(f.subject, dirtySuffix)
+	parts := []any{f.version, commit, dirty && j.plan.Settings.Image == matrix.HostImage, j.plan}
 	if usesWorkTree(j.plan) {
-		fmt.Fprintln(hash, f.edits())
+		parts = append(parts, f.workTree())
 	}
-	_ = json.NewEncoder(hash).Encode(j.plan) // A plan holds nothing that JSON cannot.
 	for _, mount := range j.plan.Mounts {
-		if mount.Mode != matrix.ReadWrite {
-			fmt.Fprintln(hash, f.mounts[mount.Source]())
-		}
+		parts = append(parts, f.files.hash(mount).inputs)
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
+	return hashOf(parts...)
 }
 
-// hashTree counts an error as content: a file that becomes readable has changed.
-func (f *fingerprints) hashTree(root string) string {
-	hash, allowance := sha256.New(), int64(mostRead)
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && path != root && (f.skipped[path] || entry.Name() == ".git" || entry.Name() == ".gpumatrix") {
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		}
-		// A folder counts through its files, or making the results folder's parent would change it.
-		if err != nil || !entry.IsDir() {
-			fmt.Fprintf(hash, "%q %v %s\n", path, err, describeFile(path, &allowance))
-		}
-		return nil
-	})
-	return fmt.Sprintf("%x", hash.Sum(nil))
+// stamp gives every job its fingerprint, selected or not, before any cell has
+// had the chance to write to a mount.
+func (f *fingerprints) stamp(jobs []*job) {
+	for _, j := range jobs {
+		j.fingerprint = f.fingerprint(j.plan)
+	}
 }
 
-// describeFile takes what it reads from allowance.
-func describeFile(path string, allowance *int64) string {
-	info, err := os.Lstat(path)
-	switch {
-	case err != nil:
-		return err.Error()
-	case !info.Mode().IsRegular():
-		target, _ := os.Readlink(path)
-		return fmt.Sprint(info.Mode(), target)
-	case info.Size() > largeFile || *allowance <= 0:
-		return fmt.Sprint(info.Mode(), info.Size(), info.ModTime().UnixNano())
+func (f *fingerprints) fingerprint(plan matrix.Plan) results.Fingerprint {
+	test, dirty := hashOfTest(plan), strings.HasSuffix(f.subject, dirtySuffix)
+	source, build := []string{test}, []string{test, f.subject}
+	if dirty {
+		build = append(build, f.workTree())
 	}
-	*allowance -= info.Size()
-	file, err := os.Open(path)
-	if err != nil {
-		return err.Error()
+	if dirty || usesWorkTree(plan) {
+		source = append(source, f.workTree())
 	}
-	defer file.Close()
+	if usesWorkTree(plan) {
+		// Such a cell may also read what git ignores, such as a compiled binary.
+		project := f.files.hash(matrix.Mount{Source: f.dir, Mode: matrix.ReadWrite})
+		build = append(build, hashOf(f.workTree()), project.all)
+	}
+	for _, mount := range plan.Mounts {
+		files := f.files.hash(mount)
+		source, build = append(source, files.source), append(build, files.all)
+	}
+	// An empty part is unknown, and so then is the whole.
+	ifKnown := func(parts []string) string {
+		if slices.Contains(parts, "") {
+			return ""
+		}
+		return hashOf(parts)
+	}
+	return results.Fingerprint{Test: test, Source: ifKnown(source), Build: ifKnown(build)}
+}
+
+// recipePaths matches the paths of this machine in a recipe's JSON.
+var recipePaths = regexp.MustCompile(`"(Source|Path|Context)":"(\\.|[^"\\])*"`)
+
+// hashOfTest leaves out the paths of this machine, which differ between
+// checkouts, and optional, which only says how the result counts.
+func hashOfTest(plan matrix.Plan) string {
+	recipe, _ := json.Marshal(plan.Recipe) // A recipe holds nothing that JSON cannot.
+	plan.Recipe, plan.Settings.Optional, plan.Mounts = nil, false, slices.Clone(plan.Mounts)
+	for i := range plan.Mounts {
+		plan.Mounts[i].Source = ""
+	}
+	return hashOf(plan, string(recipePaths.ReplaceAll(recipe, nil)))
+}
+
+func hashOf(parts ...any) string {
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%v %x %v", info.Mode(), hash.Sum(nil), err)
+	_ = json.NewEncoder(hash).Encode(parts) // A plan holds nothing that JSON cannot.
+	return fmt.Sprintf("%.16x", hash.Sum(nil))
 }

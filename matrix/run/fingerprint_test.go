@@ -19,14 +19,14 @@ func TestOnlyTheStartOfABigMountIsRead(t *testing.T) {
 		must(os.WriteFile(filepath.Join(dir, name), nil, 0o644))
 		must(os.Truncate(filepath.Join(dir, name), mostRead/4))
 	}
-	f := newFingerprints(nil, Options{}, nil)
-	before := f.hashTree(dir)
+	f := newFileHasher(t.Context(), "", nil)
+	before := f.hashTree(dir, false).inputs
 	for _, c := range []struct {
 		touched string
 		changes bool
 	}{{"d", false}, {"e", true}} {
 		must(os.Chtimes(filepath.Join(dir, c.touched), time.Time{}, time.Unix(1, 0)))
-		if changed := f.hashTree(dir) != before; changed != c.changes {
+		if changed := f.hashTree(dir, false).inputs != before; changed != c.changes {
 			t.Errorf("a new time on %s changes the hash: %t, want %t", c.touched, changed, c.changes)
 		}
 	}

@@ -18,10 +18,7 @@ type job struct {
 	pin string
 	// exclusive holds the paths that no other cell may use while this one runs.
 	exclusive []string
-	// earlier is what a resumed run holds of the cell, if its inputs are unchanged.
-	earlier *results.Cell
-	// unconfirmed says why the earlier results may be of another image.
-	unconfirmed error
+	history
 	// cutShort means that the journal holds an attempt that lost its host.
 	cutShort bool
 }
@@ -109,7 +106,7 @@ func (j *job) blank() results.Cell {
 		}
 		cell.Checks = append(cell.Checks, check)
 	}
-	return cell
+	return j.withHistory(cell)
 }
 
 // unreached returns a check as it stands until its probe has run.

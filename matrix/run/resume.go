@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,48 @@ import (
 
 // errNoDigest is for a cluster, where only a started cell shows what a tag means.
 var errNoDigest = errors.New("only running the cell would show its digest")
+
+// A history is what a job knows of its cell apart from the plan.
+type history struct {
+	fingerprint results.Fingerprint
+	// earlier is what a resumed run holds of the cell, if its inputs are unchanged.
+	earlier *results.Cell
+	// unconfirmed says why the earlier results may be of another image.
+	unconfirmed error
+	// owed holds, by probe, what stands for the earlier problems that this run
+	// has not selected, wherever their own results no longer hold.
+	owed map[string]results.Check
+}
+
+// withHistory completes the record of a cell in which nothing has run yet.
+func (j *job) withHistory(cell results.Cell) results.Cell {
+	cell.Fingerprint = j.fingerprint
+	for i, check := range cell.Checks {
+		if owed, ok := j.owed[check.Probe]; ok {
+			owed.Conditional = check.Conditional && owed.Status == results.NotRun
+			cell.Checks[i] = owed
+		}
+	}
+	return cell
+}
+
+// remember keeps the problems of an earlier record from vanishing only because
+// this run does not select them.
+func (j *job) remember(earlier *results.Cell) {
+	j.owed = map[string]results.Check{}
+	for _, old := range earlier.Checks {
+		owed := results.Check{Probe: old.Probe, Status: old.Status, Selected: true, Reason: old.Reason, Log: old.Log}
+		switch {
+		case j.selected[old.Probe]:
+		case old.Unexpected():
+			owed.Status = results.Error
+			owed.Reason = fmt.Sprintf("it gave an unexpected %s before its inputs or its machine changed, and has not run since; resume with it selected", old.Status)
+			j.owed[old.Probe] = owed
+		case old.Status == results.Error, old.Status == results.NotRun && old.Selected && !old.Expected:
+			j.owed[old.Probe] = owed
+		}
+	}
+}
 
 // carryOver takes from the run being resumed the cells whose inputs are
 // unchanged. A cell that had not finished is repeated whole, since its probes
@@ -31,9 +74,17 @@ func (r *runner) carryOver() error {
 	if earlier.File != r.matrix.Path && !slices.ContainsFunc(r.jobs, func(j *job) bool { return byID[j.plan.ID] != nil }) {
 		return fmt.Errorf("%s is a run of another matrix; name the run to resume with --out", earlier.Dir)
 	}
+	if r.matrix.Sample != nil && earlier.Sample == nil {
+		return fmt.Errorf("%s is a run of the whole matrix, which a sample would drop cells from; resume it without --pairwise", earlier.Dir)
+	}
 	byImage := map[[2]string][]*job{}
 	for _, j := range r.jobs {
-		if cell := byID[j.plan.ID]; cell != nil && cell.Inputs != "" && cell.Inputs == r.inputs.of(j) {
+		cell := byID[j.plan.ID]
+		if cell == nil {
+			continue
+		}
+		j.remember(cell)
+		if cell.Inputs != "" && cell.Inputs == r.inputs.of(j) {
 			j.earlier = reopened(*cell)
 			key := [2]string{cell.Host, j.imageKey()}
 			byImage[key] = append(byImage[key], j)
@@ -48,7 +99,7 @@ func (r *runner) carryOver() error {
 		return err
 	}
 
-	kept, unfollowed := 0, false
+	kept, untracked, written := 0, false, map[string]bool{}
 	for _, j := range r.jobs {
 		if len(j.selected) == 0 || !j.finishedEarlier() {
 			continue
@@ -56,13 +107,22 @@ func (r *runner) carryOver() error {
 		if j.unconfirmed == nil {
 			j.selected = nil
 			kept++
-			unfollowed = unfollowed || usesWorkTree(j.plan) && r.inputs.edits() == ""
+			untracked = untracked || usesWorkTree(j.plan) && r.inputs.workTree() == ""
+			for _, mount := range j.plan.Mounts {
+				if mount.Mode == matrix.ReadWrite && r.inputs.files.hash(mount).hasWritten {
+					written[mount.Source] = true
+				}
+			}
 		} else if hasFailure(*j.earlier) && !errors.Is(j.unconfirmed, errNoDigest) {
 			j.selected = nil // Only another host could run it, and a pass there would hide the failure.
 		}
 	}
 	r.notice("resuming %s: %d of %d cells had finished and are unchanged", earlier.Dir, kept, len(r.jobs))
-	if unfollowed {
+	if len(written) > 0 {
+		r.notice("cells write to %s, so the files there that git does not track were not compared; after changing one, run without --resume",
+			strings.Join(slices.Sorted(maps.Keys(written)), ", "))
+	}
+	if untracked {
 		r.notice("git does not track %s, so edits to the files that your commands read were not looked for; after an edit, run without --resume", r.matrix.Dir)
 	}
 	return nil
@@ -120,8 +180,12 @@ func (s *site) digestFor(j *job) (string, error) {
 // finishedEarlier reports whether every selected check has a real result, or
 // was blocked by one.
 func (j *job) finishedEarlier() bool {
-	return j.earlier != nil && !slices.ContainsFunc(j.earlier.Checks, func(c results.Check) bool {
-		return j.selected[c.Probe] && (c.Unfinished || !c.Selected || c.Status == results.Error)
+	if j.earlier == nil {
+		return false
+	}
+	blocked := slices.ContainsFunc(j.earlier.Checks, func(c results.Check) bool { return c.IsGate() && c.Status != results.Pass })
+	return !slices.ContainsFunc(j.earlier.Checks, func(c results.Check) bool {
+		return j.selected[c.Probe] && (c.Unfinished || !c.Selected || c.Status == results.Error || c.Status == results.NotRun && !blocked)
 	})
 }
 
@@ -132,6 +196,7 @@ func (j *job) firstRecord() results.Cell {
 		return j.blank()
 	}
 	cell := *j.earlier
+	cell.Fingerprint.Test, cell.Fingerprint.Source = j.fingerprint.Test, j.fingerprint.Source
 	if j.finishedEarlier() {
 		cell.Checks = slices.Clone(cell.Checks)
 	} else {
@@ -147,11 +212,12 @@ func (j *job) firstRecord() results.Cell {
 	return cell
 }
 
-// withEarlier puts earlier results in place of the blank checks that keep accepts.
+// withEarlier puts earlier results in place of the blank checks that keep accepts,
+// and of those that this run has not selected.
 func (j *job) withEarlier(checks []results.Check, keep func(blank results.Check) bool) []results.Check {
 	for _, old := range j.earlier.Checks {
 		at := slices.IndexFunc(checks, func(c results.Check) bool { return c.Probe == old.Probe })
-		if at >= 0 && old.Status != results.NotRun && keep(checks[at]) {
+		if at >= 0 && old.Status != results.NotRun && (keep(checks[at]) || !j.selected[old.Probe]) {
 			checks[at] = old
 		}
 	}

@@ -109,7 +109,7 @@ func newRunner(ctx context.Context, m *matrix.Matrix, options Options) (*runner,
 	}
 	r := &runner{
 		id: strings.ToLower(rand.Text()[:12]), matrix: m, options: options, secrets: secrets, jobs: jobs,
-		inputs: newFingerprints(jobs, options, func() string { return gitEdits(ctx, m.Dir) }), sites: map[*host.Host]*site{},
+		inputs: newFingerprints(ctx, m, jobs, options), sites: map[*host.Host]*site{},
 	}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	r.pool = host.NewPool(m.Hosts, host.Options{AllowUnsafeOverride: options.AllowUnsafeOverride, Image: r.imageID})
@@ -128,6 +128,7 @@ func (r *runner) close() {
 }
 
 func (r *runner) openJournal() (err error) {
+	r.inputs.stamp(r.jobs)
 	open := results.Create
 	if r.options.Resume {
 		// A run that was killed at once has left nothing, and resumes from the start.

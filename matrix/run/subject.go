@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -14,13 +17,12 @@ const dirtySuffix = "-dirty"
 // As for git describe, only changes to tracked files make it dirty: otherwise
 // a saved report would give two shards of one build different subjects.
 func gitSubject(ctx context.Context, dir string) string {
-	status, err := exec.CommandContext(ctx, "git", "--no-optional-locks", "-C", dir,
-		"status", "--porcelain=v2", "--branch", "--untracked-files=no").Output()
+	status, err := git(ctx, dir, "status", "--porcelain=v2", "--branch", "--untracked-files=no")
 	if err != nil {
 		return ""
 	}
 	var commit, suffix string
-	for line := range strings.Lines(string(status)) {
+	for line := range strings.Lines(status) {
 		if oid, ok := strings.CutPrefix(line, "# branch.oid "); ok {
 			commit = strings.TrimSpace(oid)
 		} else if !strings.HasPrefix(line, "#") {
@@ -33,16 +35,38 @@ func gitSubject(ctx context.Context, dir string) string {
 	return commit + suffix
 }
 
-// gitEdits returns a hash of the uncommitted changes to the tracked files of
-// the repository that holds dir, or "" if git cannot tell.
-func gitEdits(ctx context.Context, dir string) string {
-	hash := sha256.New()
-	// The full index names the content of binary files too.
-	diff := exec.CommandContext(ctx, "git", "--no-optional-locks", "-C", dir,
-		"diff", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "HEAD", "--")
-	diff.Stdout = hash
-	if diff.Run() != nil {
+// gitWorkTree returns a hash of the tracked files of the repository that holds
+// dir, with their uncommitted changes, or "" if git cannot tell.
+func gitWorkTree(ctx context.Context, dir string) string {
+	tree, treeErr := git(ctx, dir, "rev-parse", "HEAD^{tree}")
+	// The full index names the content of binary files too. The other options
+	// override the user's settings, so that two machines agree.
+	edits, editsErr := git(ctx, dir, "diff", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative",
+		"--no-prefix", "--no-renames", "--unified=0", "--diff-algorithm=myers", "--submodule=diff", "HEAD", "--")
+	if treeErr != nil || editsErr != nil {
 		return ""
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(tree+edits)))
+}
+
+// gitFiles returns the paths of the tracked files at or below path, in the order
+// of a walk through their folders. There are none outside a repository.
+func gitFiles(ctx context.Context, path string) []string {
+	dir, name := path, "."
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		dir, name = filepath.Split(path)
+	}
+	list, _ := git(ctx, dir, "--literal-pathspecs", "ls-files", "-z", "--recurse-submodules", "--", name)
+	files := strings.FieldsFunc(list, func(r rune) bool { return r == 0 })
+	inFolders := strings.NewReplacer("/", "\x00")
+	slices.SortFunc(files, func(a, b string) int { return strings.Compare(inFolders.Replace(a), inFolders.Replace(b)) })
+	for i, file := range files {
+		files[i] = filepath.Join(dir, file)
+	}
+	return files
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	output, err := exec.CommandContext(ctx, "git", append([]string{"--no-optional-locks", "-C", dir}, args...)...).Output()
+	return string(output), err
 }

@@ -71,6 +71,8 @@ func TestSupportEntry(t *testing.T) {
 		{"py=1 > a:pass | py=2 > a:fail", "partial", "a: fail (py 2)"},
 		{"py=1 > a:pass | py=2 > a:not-run", "untested", "Did not run (py 2)"},
 		{"py=1 > a:pass b:pass | py=2 > a:pass b:unsupported", "supported", "Not available there: b (py 2)"},
+		{"py=1 > lint:pass tests/a:pass | py=2 > lint:pass", "supported", "Not tested there: tests (py 2)"},
+		{"py=1 > t/a:pass t/b:pass | py=2 > t/a:pass", "supported", "Not tested there: t/b (py 2)"},
 
 		{"env.X=unset > a:known | env.X=1 > a:pass", "workaround X=1", "Set X=1. Without it, a: a known bug"},
 		{"env.X=unset > a:pass | env.X=1 > a:fail", "supported", "Fails with X=1"},

@@ -92,3 +92,35 @@ func Of(checks ...string) *results.Run {
 	}
 	return Run("", cells...)
 }
+
+// Suite makes a cell with the one check "tests", from a text such as
+// "known +a -b ?c": a status that Check reads, and then the cases, of which a
+// passed, b failed and c was skipped.
+func Suite(axes, text string) results.Cell {
+	words := strings.Fields(text)
+	cell := Cell(axes, "tests:"+words[0])
+	var cases results.Cases
+	for _, word := range words[1:] {
+		switch id := word[1:]; word[0] {
+		case '+':
+			cases.Passed = append(cases.Passed, id)
+		case '-':
+			cases.Failed = append(cases.Failed, results.Case{ID: id, Message: "wrong sum"})
+		default:
+			cases.Skipped = append(cases.Skipped, results.Case{ID: id, Message: "no fp64"})
+		}
+	}
+	if len(words) > 1 {
+		cell.Checks[0].SetCases(cases)
+	}
+	return cell
+}
+
+// Packages reads "numpy=2.1 python=3.13" as conda's packages.
+func Packages(pairs string) (packages []results.Package) {
+	for pair := range strings.FieldsSeq(pairs) {
+		name, version, _ := strings.Cut(pair, "=")
+		packages = append(packages, results.Package{Manager: "conda", Name: name, Version: version})
+	}
+	return packages
+}

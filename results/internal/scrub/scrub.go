@@ -2,7 +2,6 @@
 package scrub
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -17,6 +16,9 @@ type Scrubber struct {
 	names   map[string]string
 	hosts   int
 	pattern *regexp.Regexp
+
+	secrets        map[string]bool
+	secretReplacer *strings.Replacer
 }
 
 // generic names say nothing of their bearer, and are ordinary words in a log.
@@ -80,11 +82,12 @@ func (s *Scrubber) Read(text string) {
 	}, "@")
 }
 
-// Text returns text without paths, addresses, UUIDs and the learnt names.
+// Text returns text without secrets, paths, addresses, UUIDs and the learnt names.
 func (s *Scrubber) Text(text string) string {
 	if text == "" {
 		return ""
 	}
+	text = s.replaceSecrets(text)
 	if strings.Contains(text, "-") {
 		text = uuids.ReplaceAllString(text, "<uuid>")
 	}
@@ -108,8 +111,8 @@ func (s *Scrubber) Text(text string) string {
 func (s *Scrubber) replaceNames(text string) string {
 	if s.pattern == nil {
 		// What already stands in is matched first, so that it stays whole.
-		choices := []string{`<(?:user|host|path|uuid|address)>`}
-		for _, name := range slices.SortedFunc(maps.Keys(s.names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
+		choices := []string{`<(?:user|host|path|uuid|address|secret)>`}
+		for _, name := range slices.SortedFunc(maps.Keys(s.names), longestFirst) {
 			if len(name) > 1 && !slices.Contains(generic, name) {
 				choices = append(choices, regexp.QuoteMeta(name))
 			}

@@ -88,6 +88,7 @@ func (r *roles) grade(units []*unit) setup {
 		s.notes = append(s.notes, "Tested only with "+view.List(overrides, mostNames))
 	case plain == nil && chosen.grade == Supported && slices.ContainsFunc(worse, func(o string) bool { return chosen.dodges(byOverride[o]) }):
 		s.grade, s.notes = Partial, append(s.notes, "Fails with "+view.List(worse, mostNames)+", in a check that does not run with "+best)
+		return s
 	case plain != nil && elsewhere(plain, chosen):
 		s.grade, s.notes = Partial, append(slices.Clone(plain.notes), "It does better with "+best+", but on another machine")
 	default:
@@ -95,6 +96,9 @@ func (r *roles) grade(units []*unit) setup {
 		if s.grade == Supported {
 			s.grade, s.override = Workaround, best
 		}
+	}
+	if len(chosen.leftOut) > 0 && s.grade != Untested && s.grade != Unsupported {
+		s.notes = append(s.notes, "Not tested there: "+view.List(chosen.leftOut, 2*mostNames))
 	}
 	return s
 }

@@ -20,12 +20,8 @@ func tested(sheet *view.Sheet, r *roles) []string {
 		what += " to " + last
 	}
 	var probes view.Set
-	for _, cell := range sheet.Cells {
-		for _, check := range cell.Checks {
-			if view.Tested(check) && check.Status != results.Unsupported {
-				probes.Add(view.Name(view.Group(check.Probe)))
-			}
-		}
+	for _, probe := range testedProbes(sheet) {
+		probes.Add(view.Name(view.Group(probe)))
 	}
 	sentences := []string{what + ", with " + probes.List(mostValues) + "."}
 	if len(probes.Items) == 0 {
@@ -50,8 +46,24 @@ func tested(sheet *view.Sheet, r *roles) []string {
 	if len(folded) > 0 {
 		sentences = append(sentences, "Folded into the entries: "+strings.Join(folded, "; ")+".")
 	}
+	for _, note := range sheet.Run.Verdict().Notes {
+		sentences = append(sentences, "Not tested: "+view.Name(note)+".")
+	}
 	if sheet.Run.Interrupted {
 		sentences = append(sentences, "The run did not finish.")
 	}
 	return append(sentences, sheet.Caveats()...)
+}
+
+// testedProbes returns the probes that passed or failed somewhere.
+func testedProbes(sheet *view.Sheet) []string {
+	var probes view.Set
+	for _, cell := range sheet.Cells {
+		for _, check := range cell.Checks {
+			if view.Tested(check) && check.Status != results.Unsupported {
+				probes.Add(check.Probe)
+			}
+		}
+	}
+	return probes.Items
 }

@@ -20,6 +20,8 @@ type unit struct {
 	notes          []string
 	// lacking names the unsupported probes.
 	lacking []string
+	// leftOut names the probes that ran elsewhere and are not part of this unit.
+	leftOut []string
 	checks  []results.Check
 }
 
@@ -45,6 +47,7 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 			}
 		}
 	}
+	tested := testedProbes(sheet)
 	probed := slices.ContainsFunc(all, (*unit).hasProbes)
 	for _, u := range all {
 		// A device that opens shows nothing of the probes that other cells ran.
@@ -57,6 +60,9 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 		if len(u.lacking) > 0 && (u.grade == Supported || u.grade == Partial || u.grade == Unsupported && u.failed == 0) {
 			u.notes = append(u.notes, "Not available there: "+view.List(u.lacking, 2*mostNames))
 		}
+		if !r.byProbe {
+			u.findLeftOut(tested)
+		}
 		for axis, values := range r.free {
 			values.Add(u.value(axis))
 		}
@@ -64,16 +70,46 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 	return all
 }
 
-// checksOf adds to a variant's checks those that did not run on it.
+// findLeftOut names a group in place of its probes if all of them were left out.
+func (u *unit) findLeftOut(tested []string) {
+	var here, leftOut view.Set
+	for _, check := range u.checks {
+		here.Add(check.Probe)
+		here.Add(view.Group(check.Probe))
+	}
+	for _, probe := range tested {
+		switch {
+		case here.Has(probe), results.Check{Probe: probe}.IsGate():
+		case here.Has(view.Group(probe)):
+			leftOut.Add(view.Name(probe))
+		default:
+			leftOut.Add(view.Name(view.Group(probe)))
+		}
+	}
+	u.leftOut = leftOut.Items
+}
+
+// checksOf adds to a variant's checks those that it lacks: from another run in
+// the same place if there is one, and otherwise as not run.
 func checksOf(cell, variant *results.Cell) []results.Check {
 	if len(cell.Variants) == 0 {
 		return cell.Checks
 	}
 	checks := slices.Clone(variant.Checks)
-	for _, check := range cell.Checks {
-		if !slices.ContainsFunc(variant.Checks, func(c results.Check) bool { return c.Probe == check.Probe }) {
-			checks = append(checks, results.Check{Probe: check.Probe, Status: results.NotRun})
+	add := func(check results.Check) {
+		if !slices.ContainsFunc(checks, func(c results.Check) bool { return c.Probe == check.Probe }) {
+			checks = append(checks, check)
 		}
+	}
+	for i := range cell.Variants {
+		if other := &cell.Variants[i]; view.SamePlace(other, variant) {
+			for _, check := range other.Checks {
+				add(check)
+			}
+		}
+	}
+	for _, check := range cell.Checks {
+		add(results.Check{Probe: check.Probe, Status: results.NotRun})
 	}
 	return checks
 }

@@ -129,14 +129,17 @@ type Headline struct {
 // Headline judges the run.
 func (s *Sheet) Headline() Headline {
 	verdict := s.Run.Verdict()
-	headline := Headline{Detail: Sentence(strings.Join(verdict.Reasons, "; "), longestReason), Tone: Warning}
+	detail := func(parts ...string) string {
+		return Sentence(strings.Join(append(parts, verdict.Notes...), "; "), longestReason)
+	}
+	headline := Headline{Detail: detail(verdict.Reasons...), Tone: Warning}
 	switch verdict.Code {
 	case results.AsExpected:
 		var counts []string
 		for _, share := range s.Total {
 			counts = append(counts, share.String())
 		}
-		return Headline{Word: "As expected", Detail: strings.Join(counts, ", "), Tone: Good}
+		return Headline{Word: "As expected", Detail: detail(strings.Join(counts, ", ")), Tone: Good}
 	case results.Unexpected:
 		headline.Word, headline.Tone = "Failed", Bad
 	case results.Interrupted:

@@ -65,8 +65,21 @@ func Variant(cell, variant *results.Cell) string {
 		differs(func(c *results.Cell) string { return c.Facts.Platform }),
 		differs(func(c *results.Cell) string { return cmp.Or(Digest(c.ImageDigest), c.Facts.OS) }),
 	}
+	// Variants on one machine and image differ only in their build.
+	twin := func(other results.Cell) bool {
+		return SamePlace(&other, variant) && other.Fingerprint.Build != variant.Fingerprint.Build
+	}
+	if slices.ContainsFunc(cell.Variants, twin) {
+		parts = append(parts, variant.Started.UTC().Format("run of 01-02 15:04:05"))
+	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return Name(cmp.Or(strings.Join(parts, ", "), "unknown machine"))
+}
+
+// SamePlace reports whether two variants ran on a like machine and the same image.
+func SamePlace(a, b *results.Cell) bool {
+	return a.Facts.GPU == b.Facts.GPU && a.Facts.Driver == b.Facts.Driver && a.Facts.Platform == b.Facts.Platform &&
+		cmp.Or(a.ImageDigest, a.Facts.OS) == cmp.Or(b.ImageDigest, b.Facts.OS)
 }
 
 // Digest shortens an image's digest as engines do.
