@@ -13,7 +13,7 @@ func imageRecipe(s *file.Scope) *Recipe {
 		return nil
 	}
 	name := s.InForce("image").Text
-	if s.Recipes[name] == nil && name == HostImage {
+	if name == HostImage {
 		return nil
 	}
 	return recipes{}.fill(s, s.Recipe(s.Report, s.Origin("image").Node, name, nil), nil)

@@ -33,7 +33,11 @@ func addMatrixFlags(cmd *cobra.Command) *matrixFlags {
 // load reads the matrix, and prints its warnings or problems. With no --file and
 // no matrix.yaml it gives the default matrix, whose Path is empty.
 func (f *matrixFlags) load(cmd *cobra.Command) (*matrix.Matrix, error) {
-	m, err := f.read(cmd)
+	var m *matrix.Matrix
+	err := untilSignal(cmd.Context(), func() (err error) {
+		m, err = f.read(cmd)
+		return err
+	})
 	if err != nil {
 		return nil, printProblems(cmd, err)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -61,17 +62,32 @@ each cell; the job runs it with "gpumatrix run --only ${{ matrix.id }}".`,
 		if route.wanted {
 			return route.print(cmd, m, cells, *format)
 		}
-		switch *format {
-		case formatJSON:
-			return writePlanJSON(cmd.OutOrStdout(), m, cells, shard)
-		case formatGitHub:
-			fmt.Fprintln(cmd.ErrOrStderr(), summary)
-			return writeGitHubMatrix(cmd.OutOrStdout(), cells)
-		default:
-			return printPlan(cmd.OutOrStdout(), m.Axes, cells, summary)
-		}
+		return untilSignal(cmd.Context(), func() error {
+			switch *format {
+			case formatJSON:
+				return writePlanJSON(cmd.OutOrStdout(), m, cells, shard)
+			case formatGitHub:
+				fmt.Fprintln(cmd.ErrOrStderr(), summary)
+				return writeGitHubMatrix(cmd.OutOrStdout(), cells)
+			default:
+				return printPlan(cmd.OutOrStdout(), m.Axes, cells, summary)
+			}
+		})
 	}
 	return cmd
+}
+
+// untilSignal abandons work when ctx ends. It is for work that cannot be
+// interrupted and leaves nothing to clean up, such as writing to a full pipe.
+func untilSignal(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func summarizePlan(m *matrix.Matrix, listed int, shard matrix.Shard) string {

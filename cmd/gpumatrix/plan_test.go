@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -37,6 +38,26 @@ func planOfSize(axes, values int) string {
 		}
 	}
 	return "matrix:\n" + text.String()
+}
+
+// A stuckWriter is a pipe that nobody reads. The signal comes once it is full.
+type stuckWriter struct {
+	signal   func()
+	testEnds <-chan struct{}
+}
+
+func (w stuckWriter) Write([]byte) (int, error) {
+	w.signal()
+	<-w.testEnds
+	return 0, io.ErrClosedPipe
+}
+
+func TestPlanEndsOnASignal(t *testing.T) {
+	inPlanFolder(t, map[string]string{"matrix.yaml": planOfSize(2, 2)})
+	ctx, signal := context.WithCancel(t.Context())
+	if code := execute(ctx, []string{"plan"}, nil, stuckWriter{signal, t.Context().Done()}, io.Discard); code != exitInterrupted {
+		t.Errorf("exit code %d", code)
+	}
 }
 
 func TestPlanFormats(t *testing.T) {

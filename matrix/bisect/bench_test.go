@@ -67,7 +67,7 @@ func TestLine(t *testing.T) {
 			t.Fatal(err)
 		}
 		axis, err := (&Bench{Matrix: m}).Line(m.Cells, c.name)
-		got := fmt.Sprint(axis)
+		got := fmt.Sprintf("{%s %v}", axis.Name, axis.Values)
 		if err != nil {
 			got = err.Error()
 		}

@@ -1,0 +1,1 @@
+images: {host: {from: "debian:13"}}
