@@ -54,3 +54,18 @@ func hipLibraries(t testing.TB, major int, runtimeName, blasName string) []Doubl
 	blasFlags := append(HIPHeaders(t, major), filepath.Join(runtime.build(t), runtimeName))
 	return []DoubleLibrary{runtime, {Soname: blasName, Source: "hip/librocblas.c", Flags: blasFlags}}
 }
+
+// RealHIP6 returns the folder of AMD's own HIP 6.3.3, with ROCr and hiprtc.
+func RealHIP6(t testing.TB) string {
+	t.Helper()
+	return filepath.Join(Conda(t, "hip-runtime-amd=6.3.3"), "lib")
+}
+
+// KFD returns the path of a stand-in for AMD's kernel driver, for LD_PRELOAD.
+// AMD's own runtime works above it, beside the Hardware of any AMD card.
+func KFD(t testing.TB) string {
+	t.Helper()
+	const name = "libkfd.so"
+	flags := []string{"-I", filepath.Join(Root(), "probes", "testdata", "kfd")}
+	return filepath.Join(Double(t, []DoubleLibrary{{Soname: name, Source: "kfd/driver.c", Flags: flags}}), name)
+}

@@ -102,6 +102,9 @@ func (s *StandIn) StartDocker(t testing.TB) *Docker {
 // Enter is a shell command that gives a mount namespace the hardware.
 func (s *StandIn) Enter() string { return fmt.Sprintf("%q %q", standInFile("enter"), s.dir) }
 
+// Path returns where one of the hardware's files or folders really lies.
+func (s *StandIn) Path(name string) string { return filepath.Join(s.dir, "tree", name) }
+
 // Wrap makes a command run with the hardware, after some more shell commands.
 func (s *StandIn) Wrap(cmd *exec.Cmd, prepare ...string) {
 	script := strings.Join(append([]string{s.Enter()}, prepare...), "; ") + `; exec "$@"`

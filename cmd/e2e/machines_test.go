@@ -88,3 +88,20 @@ func TestAnArcBesideAnIntegratedGPU(t *testing.T) {
 	wantCheck(t, cells[1], "suite", results.Pass)
 	wantCheck(t, cells[2], "init", results.Error, "was given the GPU at 0000:03:00.0, but opened Intel(R) UHD Graphics at 0000:00:02.0")
 }
+
+// onRealHIP is a matrix for AMD's own runtime, above a stand-in for its kernel driver.
+func onRealHIP(t *testing.T, rest string) string {
+	return gpuMatrix("host", fmt.Sprintf("env: {LD_LIBRARY_PATH: %s, LD_PRELOAD: %s}\n", testbed.RealHIP6(t), testbed.KFD(t))+rest)
+}
+
+func TestRealHIPOnAPartitionedCard(t *testing.T) {
+	hardware := testbed.Hardware{AMD: []testbed.AMDCard{{Target: 100306}, {Model: "AMD Instinct MI300X", Target: 90402, Partitions: 4}}}.Install(t)
+	p := newProject(t, nil, onRealHIP(t, "gpu: MI300X\nprobes: [kernel/launch]\n"))
+	p.env = append(p.env, "CUDA_VISIBLE_DEVICES=3")
+	cell := p.beside(hardware, nil, 0, "run", "--format", "json").results(t).Cells[0]
+	wantCheck(t, cell, "kernel/launch", results.Pass)
+	wantFacts(t, cell, "arch=gfx942", "runtime=HIP 6.3.42134")
+	if visible := cell.Launch.Env["ROCR_VISIBLE_DEVICES"]; *visible != "3" || !strings.HasPrefix(cell.Facts.GPUBus, "0000:04:00.") {
+		t.Errorf("GPU %s is at %s", *visible, cell.Facts.GPUBus)
+	}
+}

@@ -22,13 +22,11 @@ import (
 
 const debianLib = "/usr/lib/x86_64-linux-gnu"
 
-// realHIP5 and realHIP6 return the folders of AMD's libraries 5.2.3 and 6.3.3.
+// realHIP5 returns the folder of AMD's libraries 5.2.3.
 func realHIP5(t *testing.T) string {
 	return testbed.Unpacked(t, "bookworm", "libamdhip64-5", "libamd-comgr2", "libhsa-runtime64-1", "libhsakmt1",
 		"libllvm15", "libz3-4", "libedit2", "libxml2", "libicu72", "libnuma1", "libelf1", "libdrm2", "libdrm-amdgpu1") + debianLib
 }
-
-func realHIP6(t *testing.T) string { return testbed.Conda(t, "hip-runtime-amd=6.3.3") + "/lib" }
 
 func bindings(flags []string, libraries ...string) testbed.Bindings {
 	return testbed.Bindings{
@@ -54,7 +52,7 @@ func bindings(flags []string, libraries ...string) testbed.Bindings {
 
 func TestBindingsMatchAMDsHeadersAndLibraries(t *testing.T) {
 	blas := testbed.Unpacked(t, "trixie", "librocblas0") + debianLib + "/librocblas.so.0"
-	bindings(testbed.HIPHeaders(t, 6), blas, realHIP6(t)+"/libamdhip64.so.6", realHIP6(t)+"/libhiprtc.so.6").Check(t)
+	bindings(testbed.HIPHeaders(t, 6), blas, testbed.RealHIP6(t)+"/libamdhip64.so.6", testbed.RealHIP6(t)+"/libhiprtc.so.6").Check(t)
 
 	// The one function that HIP 5 lacks is called only where it exists.
 	old := bindings(testbed.HIPHeaders(t, 5), blas, realHIP5(t)+"/libamdhip64.so.5")
@@ -69,7 +67,7 @@ func TestTheRealRuntimesFindNoDevice(t *testing.T) {
 	const withoutGPU = "HSA_OVERRIDE_GFX_VERSION=none"
 	for _, c := range []struct{ folder, runtime, toolkit, reason string }{
 		{realHIP5(t), "HIP 5.2.21153", "5.2", "hipInit: hipErrorInvalidDevice (101): no ROCm-capable device"},
-		{realHIP6(t), "HIP 6.3.42134", "6.3", "hipInit: hipErrorNoDevice (100)"},
+		{testbed.RealHIP6(t), "HIP 6.3.42134", "6.3", "hipInit: hipErrorNoDevice (100)"},
 	} {
 		cell := onLibraries(t, c.folder)
 		cell.Expect(t, "init", results.Fail, c.reason, withoutGPU)
@@ -97,7 +95,7 @@ func TestKernelsCompileWithTheRealHiprtc(t *testing.T) {
 		return
 	}
 	// A process can hold one HIP only, so each is tried in a child.
-	for _, folder := range []string{realHIP5(t), realHIP6(t)} {
+	for _, folder := range []string{realHIP5(t), testbed.RealHIP6(t)} {
 		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
 		child.Env = append(os.Environ(), "LD_LIBRARY_PATH="+folder, installedEnv+"=compiler")
 		if out, err := child.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("--- PASS")) {
