@@ -88,10 +88,6 @@ func (h *Host) remember(ctx context.Context, question string, ask func() answer)
 // askInImage runs init in the cell's image, with the given GPUs or, on the
 // local engine, with whatever is there.
 func (h *Host) askInImage(ctx context.Context, m *passthrough.Machine, plan matrix.Plan, gpus []GPU) answer {
-	spec, err := h.askingSpec(ctx, m, plan, passthrough.Request{GPUs: gpus, Method: matrix.PassthroughAuto})
-	if err != nil {
-		return answer{err: err}
-	}
 	backend, about := plan.Settings.Backend, ""
 	if len(gpus) > 0 {
 		about = gpus[0].Key
@@ -100,6 +96,10 @@ func (h *Host) askInImage(ctx context.Context, m *passthrough.Machine, plan matr
 		backend = backends[gpus[0].Vendor]
 	} else if backend == matrix.BackendNone {
 		backend = matrix.BackendAuto
+	}
+	spec, err := h.askingSpec(ctx, m, plan, passthrough.Request{GPUs: gpus, Method: matrix.PassthroughAuto, Backend: backend})
+	if err != nil {
+		return answer{err: err}
 	}
 	set, _ := spec.Environ()
 	return h.remember(ctx, fmt.Sprint(about, backend, spec.Image, set), func() (got answer) {
@@ -122,8 +122,11 @@ func (h *Host) askInImage(ctx context.Context, m *passthrough.Machine, plan matr
 // are, and none that could make a GPU pass for another.
 func (h *Host) askingSpec(ctx context.Context, m *passthrough.Machine, plan matrix.Plan, request passthrough.Request) (spec engine.Spec, err error) {
 	spec.Env = matrix.Env{overrideVariable: nil, "NVIDIA_DISABLE_REQUIRE": new("1"), "NVIDIA_DRIVER_CAPABILITIES": new("compute,utility")}
+	if request.Backend == matrix.BackendVulkan {
+		delete(spec.Env, "NVIDIA_DRIVER_CAPABILITIES") // The access sets it.
+	}
 	for name, value := range plan.Settings.Env {
-		if strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "OCL_ICD_") {
+		if strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "OCL_ICD_") || name == "VK_DRIVER_FILES" || name == "VK_ICD_FILENAMES" {
 			spec.Env[name] = value
 		}
 	}

@@ -85,6 +85,9 @@ func (f *Fit) takeGPU(nodes []engine.Node, vendors []passthrough.Vendor) []engin
 		f.Count, f.placement.Method, f.placement.Resource = 1, passthrough.Plugin, best.Resource
 		if vendor == passthrough.NVIDIA {
 			f.placement.Env = map[string]string{passthrough.DriverPath: inventory.PluginDriverFolder}
+			if s.Backend == matrix.BackendVulkan {
+				maps.Copy(f.placement.Env, passthrough.NVIDIAGraphics())
+			}
 		}
 	}
 	return slices.DeleteFunc(nodes, func(n engine.Node) bool { return n.Resource != best.Resource })

@@ -47,7 +47,7 @@ func (f Fit) access(gpus []GPU) (engine.Access, error) {
 	if f.placement != nil {
 		return *f.placement, nil
 	}
-	return f.machine.Access(passthrough.Request{GPUs: gpus, Method: f.plan.Settings.Passthrough, Env: f.plan.Settings.Env})
+	return f.machine.Access(passthrough.Request{GPUs: gpus, Method: f.plan.Settings.Passthrough, Backend: f.plan.Settings.Backend, Env: f.plan.Settings.Env})
 }
 
 // common returns what is true of every one of the GPUs.

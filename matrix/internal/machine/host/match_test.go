@@ -256,6 +256,7 @@ func TestGPUPatterns(t *testing.T) {
 		{"NVIDIA H100 80GB HBM3", []string{"H100", "H100 80GB"}, []string{"H10", "H100 PCIe"}},
 		{"NVIDIA A100-SXM4-40GB MIG 1g.5gb", []string{"A100", "A100-SXM4-40GB", "*1g.5gb"}, []string{"A10", "A100-SXM4-80GB"}},
 		{"NVIDIA GeForce RTX 3060 Laptop GPU", []string{"RTX 3060 Laptop"}, []string{"RTX 3060"}},
+		{"Intel(R) Arc(tm) A770 Graphics (DG2)", []string{"Arc A770"}, []string{"Arc A750", "DG2"}},
 		{"", []string{"sm_86"}, []string{"", "RTX*"}},
 	} {
 		for _, pattern := range append(c.match, c.miss...) {

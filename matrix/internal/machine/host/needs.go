@@ -78,7 +78,7 @@ var (
 	trademarks = strings.NewReplacer("(r)", "", "(tm)", "", "/", " ")
 	brands     = []string{"nvidia", "geforce", "tesla", "quadro", "amd", "radeon", "instinct", "intel"}
 	// details are the last words of a name that do not make it another model.
-	details  = regexp.MustCompile(`[ -](gpu|graphics|\d+gb|hbm\w*|sxm\d*|pcie|nvl|oam|mig \S+|\(nvgpu\))$`)
+	details  = regexp.MustCompile(`[ -](gpu|graphics|\d+gb|hbm\w*|sxm\d*|pcie|nvl|oam|mig \S+|\([^()]+\))$`)
 	archLike = regexp.MustCompile(`(?i)^(sm_|gfx)`)
 )
 

@@ -49,8 +49,8 @@ type trial struct {
 	method matrix.Passthrough
 }
 
-func (t trial) request() passthrough.Request {
-	return passthrough.Request{GPUs: []GPU{t.gpu}, Method: t.method}
+func (t trial) request(backend matrix.Backend) passthrough.Request {
+	return passthrough.Request{GPUs: []GPU{t.gpu}, Method: t.method, Backend: backend}
 }
 
 // isChosenBy reports whether a cell could be given the GPU.
@@ -73,7 +73,11 @@ func (t trial) inCells(ctx context.Context, plans []matrix.Plan) (tried bool, fa
 		if backend == matrix.BackendAuto {
 			backend = backends[t.gpu.Vendor]
 		}
-		spec, err := t.host.askingSpec(ctx, t.m, plan, t.request())
+		t := t
+		if _, err := t.m.Access(t.request(backend)); err != nil {
+			t.method = matrix.PassthroughAuto // On WSL, Vulkan has a method of its own.
+		}
+		spec, err := t.host.askingSpec(ctx, t.m, plan, t.request(backend))
 		set, _ := spec.Environ()
 		key := fmt.Sprint(spec.Image, backend, set)
 		if err != nil || seen[key] {
@@ -92,7 +96,7 @@ func (t trial) inCells(ctx context.Context, plans []matrix.Plan) (tried bool, fa
 // comes from the host, whereas the other vendors' runtimes come from an image,
 // so for those a container only opens the device nodes.
 func (t trial) withoutImage(ctx context.Context) error {
-	access, err := t.m.Access(t.request())
+	access, err := t.m.Access(t.request(backends[t.gpu.Vendor]))
 	if err != nil {
 		return err
 	}

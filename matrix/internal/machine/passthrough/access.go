@@ -32,6 +32,8 @@ type Request struct {
 	// GPUs are all of one vendor. With none, the cell is kept from every GPU.
 	GPUs   []GPU
 	Method matrix.Passthrough
+	// Backend matters only where it needs more of a GPU than the others do.
+	Backend matrix.Backend
 	// Env is the cell's own. What it sets is never overridden.
 	Env matrix.Env
 }
@@ -88,8 +90,12 @@ func (m *Machine) Access(r Request) (engine.Access, error) {
 	if len(r.GPUs) == 0 {
 		return withoutVariablesOf(r.Env, m.noGPU()), nil
 	}
+	ways := m.ways(r.GPUs[0].Vendor)
+	if r.Backend == matrix.BackendVulkan {
+		ways = m.vulkanWays(r.GPUs[0].Vendor)
+	}
 	var first error
-	for _, way := range m.ways(r.GPUs[0].Vendor) {
+	for _, way := range ways {
 		if r.Method != matrix.PassthroughAuto && string(r.Method) != way.method {
 			continue
 		}
