@@ -1,7 +1,6 @@
 package render_test
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,32 +16,28 @@ const (
 	focused   = `document.activeElement.getAttribute("aria-label")`
 )
 
-// set picks the option with the given text, or types it.
-func (b *browser) set(field, text string) {
-	b.t.Helper()
-	b.eval(fmt.Sprintf(`((field, text) => {
-		field.value = field.options ? [...field.options].find((option) => option.text === text).value : text;
-		field.dispatchEvent(new Event("input"));
-	})([...document.querySelectorAll("label")].find((label) => label.firstChild.data === %q).lastChild, %q)`, field, text))
-}
-
-func (b *browser) click(selector string) {
-	b.t.Helper()
-	b.eval(fmt.Sprintf(`document.querySelector(%q).click()`, selector))
-}
-
 func TestPage(t *testing.T) {
-	b := startBrowser(t)
-	for _, test := range []struct {
-		name string
-		run  func(*browser)
-	}{
-		{"keyboard", byKeyboard}, {"pivot and filter", pivotAndFilter}, {"light and dark", lightAndDark},
-		{"hostile text", hostileText}, {"ten thousand checks", tenThousandChecks}, {"odd runs", oddRuns},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			b.t = t
-			test.run(b)
+	for name, start := range map[string]func(*testing.T) tab{"chromium": startChromium, "firefox": startFirefox} {
+		t.Run(name, func(t *testing.T) { testPage(t, start(t)) })
+	}
+}
+
+func testPage(t *testing.T, tab tab) {
+	tests := map[string]func(*browser){
+		"keyboard": byKeyboard, "pivot and filter": pivotAndFilter, "hostile text": hostileText,
+		"ten thousand checks": tenThousandChecks, "odd runs": oddRuns, "observed values": observedValuesCount,
+		"back": backClosesThePanel, "republishing": linksSurviveRepublishing, "phone": onAPhone, "names": namesStayBesideThePanel,
+		"search": isMySetupSupported, "commands": commandsAndAdvice, "findings": findingsNameEveryCell, "tests": testsByCell,
+	}
+	// Only Chromium can be told which colour scheme its reader prefers.
+	if _, ok := tab.(*chromium); ok {
+		tests["light and dark"] = lightAndDark
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			b := &browser{t: t, tab: tab}
+			tab.resize(t, 1280, 900)
+			test(b)
 			b.quiet()
 		})
 	}
@@ -62,12 +57,14 @@ func byKeyboard(b *browser) {
 	wantAll(b.t, b.eval(panelText), "crash SIGBUS in hipStreamDestroy", "crash-in-teardown", "starting all work verified",
 		"gpumatrix run --only 3047ad4d9838c1d1 --probe=stream/at-exit", "gfx1031")
 	link := b.eval(`location.hash`)
+	b.eval(`void (window.stepped = new Promise((resolve) => addEventListener("hashchange", resolve)))`)
 	b.press("Escape")
+	b.eval(`stepped`)
 	b.want(focused, "stream: 1 crash, 4 pass")
 	b.want(`document.getElementById("panel").hidden`, "true")
 
 	b.click(`[data-tab=findings]`)
-	b.click(`[data-probe="stream/at-exit"]`)
+	b.click(`[data-probe="stream/at-exit"] .link`)
 	wantAll(b.t, b.eval(panelText), "running exit handlers")
 	b.click(`[data-tab=support]`)
 	wantAll(b.t, b.eval(`document.querySelector("main").innerText`), "workaround", "HSA_OVERRIDE_GFX_VERSION=10.3.0", "? untested")
@@ -97,20 +94,22 @@ func pivotAndFilter(b *browser) {
 }
 
 func lightAndDark(b *browser) {
-	b.open("small.html", page.of(b.t, example.Small()), "")
+	b.open("small.html", page.of(b.t, example.Small()), "#status=crash")
 	// The least contrast, by WCAG's formula, of any mark on its ground.
 	const contrast = `(() => {
 		const light = (colour) => colour.match(/\d+/g).slice(0, 3).map((c) => c / 255)
 			.map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4))
 			.reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
-		return Math.min(...["good", "bad", "warning", "known", "aided", "quiet"].map((tone) => {
-			const style = getComputedStyle(document.body.appendChild(chip({ tone }, "x")));
+		const plain = ["good", "bad", "warning", "known", "aided", "quiet"].map((tone) => document.body.appendChild(chip({ tone }, "x")));
+		return Math.min(...[...plain, document.querySelector(".other .chip")].map((node) => {
+			const style = getComputedStyle(node);
+			if (getComputedStyle(node.parentElement).opacity < 1) return 0;
 			const ratio = light(style.color) / light(style.backgroundColor);
 			return Math.max(ratio, 1 / ratio);
 		})) >= 4.5;
 	})()`
 	for scheme, ground := range map[string]string{"light": "rgb(255, 255, 255)", "dark": "rgb(13, 17, 23)"} {
-		b.scheme(scheme)
+		b.tab.(*chromium).setScheme(b.t, scheme)
 		b.want(`getComputedStyle(document.body).backgroundColor`, ground)
 		b.want(contrast, "true")
 	}
@@ -137,8 +136,8 @@ func tenThousandChecks(b *browser) {
 			b.t.Errorf("%d of %d rows are drawn at first", first, len(run.Cells))
 		}
 		b.want(`new Promise((resolve) => {
-			new MutationObserver(() => resolve(true)).observe(grid.tBodies[0], { childList: true });
-			grid.tBodies[0].lastChild.scrollIntoView();
+			new MutationObserver(() => resolve(true)).observe(grid.table.tBodies[0], { childList: true });
+			grid.table.tBodies[0].lastChild.scrollIntoView();
 		})`, "true")
 		b.set("Search", run.Cells[len(run.Cells)-1].ID[:6])
 		b.want(rowsShown+" >= 1", "true")
@@ -152,8 +151,8 @@ func oddRuns(b *browser) {
 	b.open("grid.svg", format(render.SVG).of(b.t, example.Large(1)), "")
 	b.want(`[...document.querySelectorAll("text")].every((text) => text.getBBox().x + text.getBBox().width < document.documentElement.width.baseVal.value)`, "true")
 	b.open("narrowed.html", page.of(b.t, example.Of("g/a:pass g/b:skipped c:skipped")), "")
-	b.want(`grid.textContent.replace(data.cells[0].id, " ")`, "cellg ✓")
+	b.want(`grid.table.textContent.replace(data.cells[0].short, " ")`, "cellg ✓\u20091")
 	wantAll(b.t, b.eval(`document.body.innerText`), "Not selected, so untested: 2 checks")
 	b.open("variants.html", page.of(b.t, twoGPUs(b.t, example.Of("a:fail"), example.Of("a:pass"))), "")
-	b.want(`[...grid.tBodies[0].rows].map((row) => row.textContent.slice(6))`, "A100✗,RTX 4090✓")
+	b.want(`[...grid.table.tBodies[0].rows].map((row) => row.textContent.slice(6))`, "A100✗,RTX 4090✓")
 }

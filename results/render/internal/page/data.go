@@ -1,6 +1,7 @@
 package page
 
 import (
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -12,42 +13,46 @@ import (
 // data is what the page's script reads. Whatever repeats is stored once and
 // referred to by its place in a list.
 type data struct {
-	Axes     []axis    `json:"axes"`
-	Marks    []mark    `json:"marks"`
-	Probes   []probe   `json:"probes"`
-	Outcomes []outcome `json:"outcomes"`
-	Cells    []cell    `json:"cells"`
-}
-
-// An axis is one of the matrix's, or else a fact that varies.
-type axis struct {
-	Name     string   `json:"name"`
-	Values   []string `json:"values"`
-	Observed bool     `json:"observed"`
-	// Sparse axes share one column.
-	Sparse bool `json:"sparse"`
+	Axes []axis `json:"axes"`
+	// FixedAxes names the axes that have one value in all cells.
+	FixedAxes []string `json:"fixedAxes"`
+	Marks     []mark   `json:"marks"`
+	Probes    []probe  `json:"probes"`
+	Details   []detail `json:"details"`
+	Cells     []row    `json:"cells"`
+	// IDLength is how many digits of an id tell the cells apart.
+	IDLength int `json:"idLength"`
+	// Tests holds the probe and the id of each test case.
+	Tests    [][2]any `json:"tests"`
+	Messages []string `json:"messages"`
 }
 
 type mark struct {
 	Symbol string    `json:"symbol"`
 	Name   string    `json:"name"`
 	Tone   view.Tone `json:"tone"`
+	// Kind is passed, failed, unsupported or untested.
+	Kind string `json:"kind"`
 }
 
 type probe struct {
 	Name  string `json:"name"`
 	Group string `json:"group"`
+	Gate  bool   `json:"gate"`
 	// Flag selects the probe on a command line.
 	Flag string `json:"flag"`
 }
 
-type outcome struct {
-	What    string      `json:"what"`
-	Details [][2]string `json:"details"`
-	Log     string      `json:"log"`
+// A detail is what the panel shows of a check.
+type detail struct {
+	What      string      `json:"what"`
+	Lines     [][2]string `json:"lines"`
+	Log       string      `json:"log"`
+	Artifacts []string    `json:"artifacts,omitempty"`
 }
 
-type cell struct {
+// A row is a cell, or one variant of a merged cell.
+type row struct {
 	ID      string `json:"id"`
 	Variant string `json:"variant,omitempty"`
 	// Values has a place in each axis's values, counted from 1; 0 for none.
@@ -55,83 +60,105 @@ type cell struct {
 	Facts    [][2]string `json:"facts"`
 	Settings [][2]string `json:"settings"`
 	Run      string      `json:"run"`
-	// Checks are a probe, a mark, an outcome and milliseconds.
+	Shell    string      `json:"shell"`
+	// Checks are a probe, a mark, a detail and milliseconds.
 	Checks [][4]int `json:"checks"`
+	// Narrowed names the groups in which some check was not selected.
+	Narrowed []string `json:"narrowed"`
+	// Cases has a letter for each of the tests, and Messages a place in the
+	// messages for some of them.
+	Cases    string      `json:"cases,omitempty"`
+	Messages map[int]int `json:"messages,omitzero"`
+
+	tested bool
 }
 
 // A collector builds data.
 type collector struct {
 	data
-	sheet            *view.Sheet
-	logs             view.Logs
-	probes, outcomes map[string]int
-	marks            map[string]int
+	sheet                  *view.Sheet
+	logs                   view.Logs
+	probes, details, marks map[string]int
 }
 
 func collect(sheet *view.Sheet) *collector {
 	c := &collector{
-		data:  data{Axes: []axis{}, Marks: []mark{}, Probes: []probe{}, Outcomes: []outcome{}, Cells: []cell{}},
-		sheet: sheet, logs: view.Logs{Run: sheet.Run}, probes: map[string]int{}, outcomes: map[string]int{}, marks: map[string]int{},
+		data: data{
+			Axes: []axis{}, FixedAxes: append([]string{}, sheet.Fixed...), Marks: []mark{}, Probes: []probe{}, Details: []detail{},
+			Cells: []row{}, Tests: [][2]any{},
+		},
+		sheet: sheet, logs: view.Logs{Run: sheet.Run}, probes: map[string]int{}, details: map[string]int{}, marks: map[string]int{},
 	}
 	var parts []results.Cell
-	var tally view.Tally
 	for _, whole := range sheet.Cells {
 		for _, part := range view.Parts(whole) {
-			part.Checks = slices.DeleteFunc(slices.Clone(part.Checks), func(c results.Check) bool { return !sheet.Run.InScope(c) })
-			entry := cell{ID: sheet.ID(whole), Facts: facts(&part), Settings: settings(&part), Run: sheet.RunCommand(whole, ""), Values: []int{}}
-			if len(whole.Variants) > 0 {
-				entry.Variant = view.Variant(whole, &part)
-			}
-			for i := range part.Checks {
-				tally.Add(&part.Checks[i])
-			}
-			parts, c.Cells = append(parts, part), append(c.Cells, entry)
+			c.addRow(whole, &part)
+			parts = append(parts, part)
 		}
 	}
-	for i, share := range tally {
-		c.marks[share.Name], c.Marks = i, append(c.Marks, mark{share.Symbol, share.Name, share.Tone})
-	}
+	c.addMarks(parts)
 	c.addAxes(parts)
 	for i := range parts {
 		c.Cells[i].Checks = make([][4]int, len(parts[i].Checks))
 		for j := range parts[i].Checks {
 			check := &parts[i].Checks[j]
-			c.Cells[i].Checks[j] = [4]int{c.probe(check.Probe), c.marks[view.MarkOf(check).Name], c.outcome(check), int(check.Seconds * 1000)}
+			c.Cells[i].Checks[j] = [4]int{c.probe(*check), c.marks[view.MarkOf(check).Name], c.detail(check), int(check.Seconds * 1000)}
 		}
 	}
+	c.addTests(parts)
 	return c
 }
 
-func (c *collector) addAxes(parts []results.Cell) {
-	add := func(a axis, value func(*results.Cell) string) {
-		var values view.Set
-		places := make([]int, len(parts))
-		for i := range parts {
-			places[i] = values.Number(value(&parts[i]))
+// addRow also takes the checks that were not selected out of part.
+func (c *collector) addRow(whole, part *results.Cell) {
+	r := row{
+		ID: whole.ID, Facts: facts(part), Settings: settings(part), Values: []int{},
+		Run: c.sheet.RunCommand(whole, ""), Shell: c.sheet.ShellCommand(whole), tested: slices.ContainsFunc(part.Checks, view.Tested),
+	}
+	if len(whole.Variants) > 0 {
+		r.Variant = view.Variant(whole, part)
+	}
+	var narrowed view.Set
+	part.Checks = slices.DeleteFunc(slices.Clone(part.Checks), func(check results.Check) bool {
+		leftOut := !c.sheet.Run.InScope(check)
+		if leftOut {
+			narrowed.Add(view.Name(view.Group(check.Probe)))
 		}
-		if a.Values = values.Items; a.Observed && len(a.Values) < 2 {
-			return
-		}
-		c.Axes = append(c.Axes, a)
-		for i, place := range places {
-			c.Cells[i].Values = append(c.Cells[i].Values, place)
+		return leftOut
+	})
+	r.Narrowed = append([]string{}, narrowed.Items...)
+	c.Cells, c.IDLength = append(c.Cells, r), max(c.IDLength, len(c.sheet.ID(whole)))
+}
+
+// addMarks lists the marks that occur, the worst first.
+func (c *collector) addMarks(parts []results.Cell) {
+	var tally view.Tally
+	kinds := map[string]string{}
+	for _, part := range parts {
+		for i := range part.Checks {
+			check, kind := &part.Checks[i], "untested"
+			switch {
+			case check.Status.Failed():
+				kind = "failed"
+			case check.Status == results.Pass:
+				kind = "passed"
+			case check.Status == results.Unsupported:
+				kind = "unsupported"
+			}
+			tally.Add(check)
+			kinds[view.MarkOf(check).Name] = kind
 		}
 	}
-	sparse := c.sheet.Sparse()
-	for _, name := range c.sheet.Telling {
-		add(axis{Name: view.AxisName(name), Sparse: slices.Contains(sparse, name)},
-			func(cell *results.Cell) string { return view.Values(cell.Axes, []string{name})[0] })
-	}
-	for _, fact := range []string{"gpu", "driver", "platform"} {
-		if !slices.Contains(c.sheet.Varying, fact) {
-			add(axis{Name: "observed " + fact, Observed: true}, func(cell *results.Cell) string { return view.Name(cell.Facts.Get(fact)) })
-		}
+	for i, share := range tally {
+		c.marks[share.Name], c.Marks = i, append(c.Marks, mark{share.Symbol, share.Name, share.Tone, kinds[share.Name]})
 	}
 }
 
-func (c *collector) probe(name string) int {
+// probe returns the place of a check's probe, which it adds if it is new.
+func (c *collector) probe(check results.Check) int {
+	name := check.Probe
 	if _, seen := c.probes[name]; !seen {
-		p := probe{Name: view.Name(name), Group: view.Name(view.Group(name))}
+		p := probe{Name: view.Name(name), Group: view.Name(view.Group(name)), Gate: check.IsGate()}
 		if name != results.SetupProbe {
 			p.Flag = " " + view.Command("--probe="+name)
 		}
@@ -140,17 +167,20 @@ func (c *collector) probe(name string) int {
 	return c.probes[name]
 }
 
-func (c *collector) outcome(check *results.Check) int {
-	o := outcome{What: view.What(check), Details: [][2]string{}, Log: c.logs.Read(check)}
-	key := []string{o.What, o.Log}
-	for _, detail := range view.Details(check) {
-		o.Details, key = append(o.Details, [2]string{detail.Name, detail.Text}), append(key, detail.Name, detail.Text)
+// detail returns the place of a check's detail, which like checks share.
+func (c *collector) detail(check *results.Check) int {
+	d := detail{What: view.What(check), Lines: [][2]string{}, Log: c.logs.Read(check)}
+	// A results file may come from a stranger, and must not link out of its folder.
+	d.Artifacts = slices.DeleteFunc(slices.Clone(check.Artifacts), func(path string) bool { return !fs.ValidPath(path) })
+	key := append([]string{d.What, d.Log}, d.Artifacts...)
+	for _, line := range view.Details(check) {
+		d.Lines, key = append(d.Lines, [2]string{line.Name, line.Text}), append(key, line.Name, line.Text)
 	}
 	k := strings.Join(key, "\x00")
-	if _, seen := c.outcomes[k]; !seen {
-		c.outcomes[k], c.Outcomes = len(c.Outcomes), append(c.Outcomes, o)
+	if _, seen := c.details[k]; !seen {
+		c.details[k], c.Details = len(c.Details), append(c.Details, d)
 	}
-	return c.outcomes[k]
+	return c.details[k]
 }
 
 func facts(cell *results.Cell) [][2]string {

@@ -31,13 +31,22 @@ func (s *Sheet) LogsCommand(cell *results.Cell, probe, path string) string {
 
 // RunCommand is the command that runs a check again.
 func (s *Sheet) RunCommand(cell *results.Cell, probe string) string {
-	words := []string{"gpumatrix", "run"}
-	if file := s.Run.File; file != "" && file != "matrix.yaml" {
-		words = append(words, "--file="+file)
-	}
-	words = append(words, "--only", cell.ID)
+	words := append(s.onMatrix("run"), "--only", cell.ID)
 	if probe != "" && probe != results.SetupProbe {
 		words = append(words, "--probe="+probe)
 	}
 	return Command(words...)
+}
+
+// ShellCommand is the command that opens a shell in a cell.
+func (s *Sheet) ShellCommand(cell *results.Cell) string {
+	return Command(append(s.onMatrix("shell"), cell.ID)...)
+}
+
+// onMatrix starts a command that reads the run's matrix file.
+func (s *Sheet) onMatrix(command string) []string {
+	if file := s.Run.File; file != "" && file != "matrix.yaml" {
+		return []string{"gpumatrix", command, "--file=" + file}
+	}
+	return []string{"gpumatrix", command}
 }

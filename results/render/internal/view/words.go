@@ -101,8 +101,8 @@ func (f Finding) Heading() string {
 	return heading
 }
 
-// Brief says a whole finding on one line.
-func (s *Sheet) Brief(f Finding) string {
+// Text says on one line what a finding is, without its cells.
+func (f Finding) Text() string {
 	text := cmp.Or(why(f.Check), MarkOf(f.Check).Name)
 	if IsProblem(f.Check) || f.Check.Status.Failed() {
 		text = strings.TrimPrefix(Summary(f.Check), "known ")
@@ -110,6 +110,12 @@ func (s *Sheet) Brief(f Finding) string {
 	if len(f.Probes) > 0 {
 		text = f.subject() + ": " + text
 	}
+	return text
+}
+
+// Brief says a whole finding on one line.
+func (s *Sheet) Brief(f Finding) string {
+	text := f.Text()
 	switch {
 	case len(s.Cells) == 1:
 		return text
