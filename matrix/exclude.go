@@ -9,6 +9,29 @@ import (
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
+// Excluded returns the matrix's excludes. Each maps the axes that it names to
+// those of their values that it matches.
+func (m *Matrix) Excluded() (all []map[string][]results.Value) {
+	for _, b := range m.file.Blocks {
+		for _, exclude := range b.Excludes {
+			pattern, _ := exclusion(new(file.Report), b, exclude)
+			matched := map[string][]results.Value{}
+			for _, t := range exclude.Terms {
+				name, _ := file.SplitPath(t.Key.Text)
+				i := b.DimensionOf(name)
+				matched[name] = nil
+				for j, v := range valuesOf(b.Dimensions[i], name, "") {
+					if pattern[i][j] {
+						matched[name] = append(matched[name], v)
+					}
+				}
+			}
+			all = append(all, matched)
+		}
+	}
+	return all
+}
+
 // exclusion turns an exclude into a pattern over its block's values.
 func exclusion(r *file.Report, b *file.Block, exclude file.Condition) (space.Pattern, bool) {
 	before := r.Errors.Len()

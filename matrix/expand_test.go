@@ -103,6 +103,11 @@ func TestAxesKeepTheWrittenOrder(t *testing.T) {
 	checkEqual(t, "[{b [1 2] []} {a [x y] []} {c [v1 v2] [b]}]", fmt.Sprint(m.Axes))
 }
 
+func TestExcluded(t *testing.T) {
+	m := mustParse(t, `matrix: {a: [1, 2, 3], os: [{n: x}, {n: y}], exclude: [{a: [1, 3], os.n: y}, {a: 2}]}`, Options{})
+	checkEqual(t, "[map[a:[1 3] os:[{n: y}]] map[a:[2]]]", fmt.Sprint(m.Excluded()))
+}
+
 // Users store these ids. Each was worked out apart from this code, as in
 // printf '{1:a1:1}' | sha256sum
 func TestCellIDsNeverChange(t *testing.T) {

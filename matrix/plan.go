@@ -33,6 +33,9 @@ type Plan struct {
 // HostImage is the image name that stands for the machine itself.
 const HostImage = setting.HostImage
 
+// AllGPUs in Settings.GPUs asks for every GPU of the host that matches.
+const AllGPUs = setting.AllGPUs
+
 // Backend is the GPU interface that a cell tests.
 type Backend string
 
@@ -91,6 +94,10 @@ type Settings struct {
 	Platform Platform `setting:"platform"`
 	GPU      string   `setting:"gpu"`
 	Host     string   `setting:"host"`
+	// CPUArch is a GOARCH.
+	CPUArch string `setting:"cpu_arch" json:",omitempty"`
+	// GPUs is how many matching GPUs the cell must get, or AllGPUs.
+	GPUs int `setting:"gpus" json:",omitempty"`
 
 	Passthrough Passthrough `setting:"passthrough"`
 	Env         Env

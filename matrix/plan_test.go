@@ -41,7 +41,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 		ID: m.Cells[0].ID, Axes: m.Cells[0].Axes(),
 		Settings: Settings{
 			Image: "app", Backend: BackendOpenCL, Device: CPU, Toolkit: "2025.1",
-			Driver: ">=1 <9", Platform: Linux, GPU: "*", Host: "remote", Passthrough: PassthroughNone,
+			Driver: ">=1 <9", Platform: Linux, GPU: "*", Host: "remote", Passthrough: PassthroughCDI, GPUs: AllGPUs, CPUArch: "amd64",
 			Env:    Env{"A": new("top"), "B": new("axis"), "C": new("plain"), "D": nil},
 			Memory: 512 << 20, Shm: 1 << 30, User: "1000:1000", Workdir: "/work dir", Network: "bridge",
 			Timeout: 2 * time.Minute, Repeat: 2,

@@ -1,8 +1,10 @@
 package matrix
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -17,6 +19,26 @@ func TestVersion1KeepsTheNamesOfLaterProbes(t *testing.T) {
 	p := m.Plan(m.Cells[0])
 	checkEqual(t, []string{"audit", "a", "framework/torch", "b"}, []string{p.Probes[0].Name, p.Probes[0].Script, p.Probes[1].Name, p.Probes[1].Script})
 	checkError(t, refusal("version: 2\n"+text), `the name "audit" is taken`)
+}
+
+func TestVersion1KeepsTheNamesOfLaterSettings(t *testing.T) {
+	for _, s := range setting.All {
+		if s.Since < 2 {
+			continue
+		}
+		nearMiss := s.Name + "x"
+		m := mustParse(t, fmt.Sprintf("matrix: {%s: [My-Own], %s: 1}\nsetup: echo ${{ matrix.%[1]s }} ${{ matrix.%[2]s }}", s.Name, nearMiss), Options{})
+		plain := mustParse(t, "setup: x", Options{})
+		checkEqual(t, plain.Plan(plain.Cells[0]).Settings, m.Plan(m.Cells[0]).Settings)
+		checkEqual(t, "echo My-Own 1", m.Plan(m.Cells[0]).Setup[0].Script)
+		checkError(t, refusal(s.Name+": x"), "the setting "+s.Name+" needs version: 2")
+	}
+}
+
+func TestVersion2AloneChangesNoCell(t *testing.T) {
+	old, recent := mustParse(t, "matrix: {shm: 1G}", Options{}), mustParse(t, "version: 2\nmatrix: {shm: 1G}", Options{})
+	checkEqual(t, plans(old), plans(recent))
+	checkEqual(t, plans(old)[0].SettingValues(), plans(recent)[0].SettingValues())
 }
 
 func TestTheCallersVariables(t *testing.T) {

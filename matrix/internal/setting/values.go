@@ -127,6 +127,27 @@ func ParseRepeat(text string) (int, error) {
 	return n, nil
 }
 
+// AllGPUs is the number that stands for gpus: all.
+const AllGPUs = -1
+
+func parseGPUs(text string) (int, error) {
+	if strings.EqualFold(text, "all") {
+		return AllGPUs, nil
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > 1024 {
+		return 0, fmt.Errorf("gpus must be all or a count from 1 to 1024, not %q; choose which with gpu, or set backend: none for no GPU", text)
+	}
+	return n, nil
+}
+
+func showGPUs(n int) string {
+	if n == AllGPUs {
+		return "all"
+	}
+	return strconv.Itoa(n)
+}
+
 // Booleans are the choices of a setting that is on or off.
 var Booleans = []string{"true", "false"}
 
@@ -137,7 +158,7 @@ func ParseBool(text string) (bool, error) {
 }
 
 // Synonyms maps other spellings of a choice to the usual one.
-var Synonyms = map[string]string{"wsl2": "wsl", "wsl 2": "wsl", "yes": "true", "no": "false"}
+var Synonyms = map[string]string{"wsl2": "wsl", "wsl 2": "wsl", "yes": "true", "no": "false", "x86_64": "amd64", "aarch64": "arm64"}
 
 // Choose returns the choice that text spells, in any case. An error calls the
 // value what.

@@ -10,8 +10,10 @@ toolkit: 2025.1
 driver: ">=1 <9"
 platform: linux
 gpu: "*"
+gpus: all
+cpu_arch: x86_64
 host: remote
-passthrough: none
+passthrough: cdi
 memory: 512M
 shm: 1g
 user: "1000:1000"
