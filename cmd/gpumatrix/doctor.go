@@ -77,7 +77,7 @@ func printCheckup(w io.Writer, checkup run.Checkup) {
 
 func printHostReport(w io.Writer, h run.HostReport) {
 	engine := strings.TrimSpace(string(h.Engine) + " " + h.Version)
-	if h.Engine == matrix.Local {
+	if !h.RunsImages() {
 		engine = "no container"
 	}
 	if h.Address != "" {

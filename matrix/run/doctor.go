@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
@@ -40,6 +41,11 @@ type HostReport struct {
 
 	// rocm is the release of ROCm that a WSL host lends to its cells, if that is known.
 	rocm string
+}
+
+// RunsImages is false for a host whose cells are the machine itself.
+func (h HostReport) RunsImages() bool {
+	return connect.Abilities(matrix.Host{Engine: h.Engine}).RunsImages
 }
 
 // A GPUReport is one GPU of a host. An empty field is unknown.

@@ -9,7 +9,6 @@ import (
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/compat"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 )
@@ -41,20 +40,16 @@ func (c Checkup) Starter() (text []byte, fits string) {
 	case passthrough.AMD:
 		body = rocmStarter(gpu, on)
 	case passthrough.Intel:
-		if on.runsImages() {
+		if on.RunsImages() {
 			return templateText("oneapi"), fits
 		}
 	}
 	mounts := "# mounts: [\".:/src:copy\"]\n# workdir: /src\n"
-	if !on.runsImages() || body == "" {
+	if !on.RunsImages() || body == "" {
 		body, mounts = bareStarter, ""
 		fits += ", without containers"
 	}
 	return fmt.Appendf(nil, "# Written for %s.\nversion: 1\n\n%s"+ownProbes, strings.Join(strings.Fields(fits), " "), body, mounts), fits
-}
-
-func (h HostReport) runsImages() bool {
-	return connect.Abilities(matrix.Host{Engine: h.Engine}).RunsImages
 }
 
 // bestGPU prefers a discrete GPU, and then one that containers can reach.
@@ -66,7 +61,7 @@ func (c Checkup) bestGPU() (on HostReport, best GPUReport, found bool) {
 			if !gpu.Integrated {
 				rank += 2
 			}
-			if h.runsImages() {
+			if h.RunsImages() {
 				rank++
 			}
 			if len(gpu.Passthrough) > 0 && rank > top {

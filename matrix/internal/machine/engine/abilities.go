@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
@@ -14,6 +15,8 @@ type Abilities struct {
 	// Enforces names the settings that the engine applies. It may still refuse
 	// one value of a setting when it starts a cell.
 	Enforces []string
+	// Passthrough lists the methods by which the engine can give a cell a GPU.
+	Passthrough []string
 	// RunsImages is false for an engine whose cells are the machine itself.
 	RunsImages bool
 	// StoresImages means that the engine is an images.Store.
@@ -32,6 +35,9 @@ type Abilities struct {
 	// testcontainers, can create a container with all of a cell's settings.
 	TakesGuests bool
 }
+
+// Offers reports whether the engine has a method of passthrough, set up or not.
+func (a Abilities) Offers(method string) bool { return slices.Contains(a.Passthrough, method) }
 
 // Environment returns what the agent of a cell must be told, but for its secrets.
 func (a Abilities) Environment(spec Spec) probes.Environment {

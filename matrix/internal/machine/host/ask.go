@@ -138,7 +138,7 @@ func (h *Host) askingSpec(ctx context.Context, m *passthrough.Machine, plan matr
 		spec.Env[passthrough.DriverPath] = &m.DriverFolder
 	}
 	switch {
-	case m.Offers(passthrough.Native):
+	case !m.Engine.RunsImages:
 	case h.options.Image == nil || plan.Settings.Image == "":
 		err = errNoImage
 	default:

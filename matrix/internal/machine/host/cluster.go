@@ -82,7 +82,7 @@ func (f *Fit) takeGPU(nodes []engine.Node, vendors []passthrough.Vendor) []engin
 		f.Backend = backends[vendor]
 	}
 	if s.Passthrough != matrix.PassthroughNone {
-		f.Count, f.placement.Method, f.placement.Resource = 1, passthrough.Plugin, best.Resource
+		f.Count, f.placement.Method, f.placement.Resource = 1, engine.ByPlugin, best.Resource
 		if vendor == passthrough.NVIDIA {
 			f.placement.Env = map[string]string{passthrough.DriverPath: inventory.PluginDriverFolder}
 			if s.Backend == matrix.BackendVulkan {
@@ -132,7 +132,7 @@ func examineCluster(info engine.Info) Examination {
 	for _, node := range info.Cluster.Nodes {
 		for _, gpu := range nodeMachine(info, node).GPUs {
 			if !slices.Contains(e.Machine.GPUs, gpu) {
-				e.Machine.GPUs, e.Methods[gpu.Key] = append(e.Machine.GPUs, gpu), []string{passthrough.Plugin}
+				e.Machine.GPUs, e.Methods[gpu.Key] = append(e.Machine.GPUs, gpu), []string{engine.ByPlugin}
 			}
 		}
 	}

@@ -46,7 +46,7 @@ func (h *Host) Examine(ctx context.Context, plans []matrix.Plan) Examination {
 	}
 	if len(m.GPUs) > 0 {
 		m = h.identify(ctx, m, append(slices.Clone(plans), anyGPU))
-	} else if m.Offers(passthrough.Native) {
+	} else if !m.Engine.RunsImages {
 		m, _ = h.discover(ctx, m, anyGPU) // The survey has shown that the agent runs.
 	}
 	e := Examination{Machine: m, Methods: map[string][]string{}, Problems: machineProblems(m)}

@@ -68,7 +68,7 @@ func (h *Host) survey(ctx context.Context, basic *passthrough.Machine) error {
 	if h.info.SharesProcesses {
 		m.Hide(os.LookupEnv, nil)
 	}
-	if m.Offers(passthrough.Native) {
+	if !m.Engine.RunsImages {
 		m.DriverFolder = driverFolder(os.Getenv("LD_LIBRARY_PATH"))
 	}
 	h.machine.Store(m)

@@ -52,7 +52,7 @@ func (h *Host) Match(ctx context.Context, plan matrix.Plan) (Fit, error) {
 	switch s := plan.Settings; {
 	case len(inDoubt(m, plan)) > 0:
 		m, err = h.ask(ctx, plan, inDoubt)
-	case m.Offers(passthrough.Native) && vendorsFor(s) != nil && onPlatform(m, s) && len(candidates(m, s)) == 0:
+	case !m.Engine.RunsImages && vendorsFor(s) != nil && onPlatform(m, s) && len(candidates(m, s)) == 0:
 		m, err = h.discover(ctx, m, plan)
 	}
 	fit, refusal := match(m, plan, h.options.AllowUnsafeOverride)

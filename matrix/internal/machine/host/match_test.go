@@ -13,6 +13,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 	"github.com/gpumatrix/gpumatrix/probes"
@@ -57,14 +58,21 @@ func (t tree) with(path, content string) tree {
 	return t
 }
 
+// dockerOn describes a Docker with the abilities that it declares once it is open.
+func dockerOn(kernel, os string) engine.Info {
+	info := engine.Info{Kind: matrix.Docker, Version: "28.0", Kernel: kernel, OS: os, Abilities: connect.Abilities(matrix.Host{})}
+	info.Passthrough = append([]string{engine.ByHook, engine.ByRuntime}, info.Passthrough...)
+	return info
+}
+
 func machineOf(hardware testbed.Hardware) *passthrough.Machine {
 	files, _ := survey(tree(hardware.Tree()), "", inventory.Globs)
-	return inventory.Describe(engine.Info{Kind: matrix.Docker, Version: "28.0", Kernel: linuxKernel}, files)
+	return inventory.Describe(dockerOn(linuxKernel, ""), files)
 }
 
 // laptop is WSL once its driver has been asked.
 func laptop() *passthrough.Machine {
-	m := inventory.Describe(engine.Info{Kind: matrix.Docker, Kernel: wslKernel, OS: "Docker Desktop"}, nil)
+	m := inventory.Describe(dockerOn(wslKernel, "Docker Desktop"), nil)
 	return withNVIDIA(m, inventory.ParseSMI("GPU-aa, NVIDIA GeForce RTX 3060 Laptop GPU, 516.94, 8.6"))
 }
 

@@ -26,7 +26,7 @@ func (h *Host) findNVIDIA(ctx context.Context) error {
 	h.asking.Lock()
 	defer h.asking.Unlock()
 	m := clone(h.machine.Load())
-	if access, err := m.Access(passthrough.Request{GPUs: anyNVIDIA, Method: passthrough.Hook}); err == nil {
+	if access, err := m.Access(passthrough.Request{GPUs: anyNVIDIA, Method: engine.ByHook}); err == nil {
 		// Only a start shows what was on the daemon's PATH when it began.
 		m.Hook = h.visit(ctx, engine.Spec{Access: access}, func(*probes.Session) error { return nil })
 		if errors.Is(m.Hook, engine.ErrLost) || ctx.Err() != nil {
@@ -47,11 +47,11 @@ func (h *Host) findNVIDIA(ctx context.Context) error {
 // toolkitHasGPUs reports whether the hook, a CDI spec or the runtime has any GPU to give.
 func (h *Host) toolkitHasGPUs(ctx context.Context, m *passthrough.Machine) (found bool) {
 	methods := m.Methods(anyNVIDIA[0])
-	if slices.Contains(methods, passthrough.Hook) || slices.Contains(methods, passthrough.CDI) {
+	if slices.Contains(methods, engine.ByHook) || slices.Contains(methods, engine.ByCDI) {
 		return true
 	}
 	// A runtime stays registered without a driver, so it has to show a device.
-	if access, err := m.Access(passthrough.Request{GPUs: anyNVIDIA, Method: passthrough.Runtime}); err == nil {
+	if access, err := m.Access(passthrough.Request{GPUs: anyNVIDIA, Method: engine.ByRuntime}); err == nil {
 		_ = h.visit(ctx, engine.Spec{Access: access}, func(session *probes.Session) error { // A refusal shows none.
 			files, err := survey(session, "", inventory.CellGlobs)
 			found = files.HasNodes(anyNVIDIA[0])

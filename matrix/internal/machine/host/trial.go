@@ -103,7 +103,7 @@ func (t trial) withoutImage(ctx context.Context) error {
 	switch own := backends[t.gpu.Vendor]; {
 	case t.gpu.Vendor == passthrough.NVIDIA && t.host.canRunPrograms(t.m):
 		return t.host.visit(ctx, t.host.withLibc(t.m, access), t.check(own))
-	case t.m.Offers(passthrough.Native) && t.isChosenBy(anyGPU):
+	case !t.m.Engine.RunsImages && t.isChosenBy(anyGPU):
 		err = t.host.visit(ctx, engine.Spec{Access: access}, t.check(own))
 		if failed, ok := errors.AsType[*passthrough.NotSetUp](err); ok && strings.Contains(failed.Problem, "cannot open shared object file") {
 			return nil // A machine that runs containers need not have the runtime itself.

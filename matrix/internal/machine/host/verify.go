@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
@@ -56,10 +57,10 @@ func (g Grant) arrived(read results.Facts, files inventory.Snapshot) error {
 	for _, gpu := range g.gpus {
 		there := files.HasNodes(gpu)
 		switch {
-		case g.Access.Method == passthrough.Native && gpu.Bus == "":
+		case g.Access.Method == engine.Native && gpu.Bus == "":
 			there = true // It is known from its driver, which this very machine ran.
 		case gpu.Vendor != passthrough.NVIDIA:
-		case g.Access.Method == passthrough.NV:
+		case g.Access.Method == engine.ByNV:
 			there = there && files.HasCUDA()
 		case opensGPU(s) && read.Device == "":
 			// init has failed. That is the stack's doing if it got the driver,
@@ -78,18 +79,18 @@ func (g Grant) arrived(read results.Facts, files inventory.Snapshot) error {
 
 // droppedFixes says, for each method, what to do about a GPU that did not arrive.
 var droppedFixes = map[string]string{
-	passthrough.Hook:    "reinstall the NVIDIA Container Toolkit and restart the engine",
-	passthrough.Runtime: "check the path of the nvidia runtime in daemon.json",
-	passthrough.CDI:     "make the spec anew with 'nvidia-ctk cdi generate', and check that the engine is new enough to read it",
-	passthrough.Devices: "check that nothing between gpumatrix and the engine filters devices",
-	passthrough.NV:      "check that 'ldconfig -p' lists libcuda.so.1 on the host",
-	passthrough.Plugin:  "check the node's device plugin, and whether the host needs a runtime_class",
-	passthrough.Native:  "if gpumatrix itself runs in a container, give that the GPU; otherwise run nvidia-smi once, which makes the nodes",
+	engine.ByHook:    "reinstall the NVIDIA Container Toolkit and restart the engine",
+	engine.ByRuntime: "check the path of the nvidia runtime in daemon.json",
+	engine.ByCDI:     "make the spec anew with 'nvidia-ctk cdi generate', and check that the engine is new enough to read it",
+	engine.ByDevices: "check that nothing between gpumatrix and the engine filters devices",
+	engine.ByNV:      "check that 'ldconfig -p' lists libcuda.so.1 on the host",
+	engine.ByPlugin:  "check the node's device plugin, and whether the host needs a runtime_class",
+	engine.Native:    "if gpumatrix itself runs in a container, give that the GPU; otherwise run nvidia-smi once, which makes the nodes",
 }
 
 func dropped(m *passthrough.Machine, gpu GPU, method string) error {
 	problem := fmt.Sprintf("%s took the request for %s by %s, but no GPU arrived in the container", m.Engine.Kind, gpu, method)
-	if method == passthrough.Native {
+	if method == engine.Native {
 		problem = fmt.Sprintf("the kernel has %s, but /dev has no node for it", gpu)
 	}
 	return &passthrough.NotSetUp{Problem: problem, Fix: cmp.Or(droppedFixes[method], "run 'gpumatrix doctor'")}
@@ -100,8 +101,8 @@ func (g Grant) merge(read results.Facts, files inventory.Snapshot) results.Facts
 	facts := read
 	facts.Engine, facts.Passthrough = g.Facts.Engine, g.Facts.Passthrough
 	// Every CDI spec of NVIDIA's sets this, whereas the hook leaves the request in it.
-	if visible := g.presets(files)["NVIDIA_VISIBLE_DEVICES"]; facts.Passthrough == passthrough.Hook && visible != nil && *visible == "void" {
-		facts.Passthrough = passthrough.CDI
+	if visible := g.presets(files)["NVIDIA_VISIBLE_DEVICES"]; facts.Passthrough == engine.ByHook && visible != nil && *visible == "void" {
+		facts.Passthrough = engine.ByCDI
 	}
 	facts.Kernel = cmp.Or(read.Kernel, files.Kernel())
 	facts.Platform = string(inventory.Platform(facts.Kernel, files))
@@ -160,8 +161,8 @@ func (g Grant) falseClaims(facts results.Facts) []string {
 	check("platform", string(s.Platform), facts.Platform, facts.Platform == string(s.Platform))
 	check("toolkit", s.Toolkit, facts.Toolkit, version.SameMinor(s.Toolkit, facts.Toolkit))
 	check("device", string(s.Device), facts.Device+" "+facts.GPU, facts.Device == "" || facts.Device == string(s.Device))
-	if s.Passthrough == passthrough.Hook {
-		check("passthrough", passthrough.Hook, facts.Passthrough, facts.Passthrough == passthrough.Hook)
+	if s.Passthrough == engine.ByHook {
+		check("passthrough", engine.ByHook, facts.Passthrough, facts.Passthrough == engine.ByHook)
 	}
 	if len(g.gpus) == 0 {
 		return claims

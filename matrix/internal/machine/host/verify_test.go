@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -39,7 +40,7 @@ func TestVerify(t *testing.T) {
 	withLibrary := func() tree { return tree{}.with("/usr/lib/x86_64-linux-gnu/libcuda.so.1", "") }
 	engineOf := func(kind matrix.Engine) *passthrough.Machine {
 		m := machineOf(lab)
-		m.Engine.Kind = kind
+		m.Engine.Kind, m.Engine.Abilities = kind, connect.Abilities(matrix.Host{Engine: kind})
 		return m
 	}
 	older := lab

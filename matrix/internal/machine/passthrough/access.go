@@ -10,19 +10,6 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 )
 
-// The values of engine.Access.Method.
-const (
-	None    = "none"
-	Hook    = "hook"
-	CDI     = "cdi"
-	Runtime = "runtime"
-	Devices = "devices"
-	NV      = "nv"
-	ROCm    = "rocm"
-	Native  = "native"
-	Plugin  = "device-plugin"
-)
-
 // DriverPath names a folder that the agent adds to the end of each step's
 // LD_LIBRARY_PATH, if it exists in the cell.
 const DriverPath = "GPUMATRIX_DRIVER_PATH"
@@ -51,35 +38,28 @@ type way struct {
 	access func(m *Machine, r Request) (engine.Access, error)
 }
 
-// Offers reports whether the engine has a method, set up or not.
-func (m *Machine) Offers(method string) bool {
-	return slices.Contains(map[matrix.Engine][]string{
-		matrix.Docker: {Hook, CDI, Runtime, Devices}, matrix.Podman: {CDI, Devices}, matrix.Apptainer: {NV, ROCm, Devices}, matrix.Local: {Native},
-	}[m.Engine.Kind], method)
-}
-
 // ways lists the means of handing over a vendor's GPUs. auto takes the first
 // that is set up.
 func (m *Machine) ways(vendor Vendor) []way {
 	switch wsl := m.Platform == matrix.WSL; {
-	case m.Offers(Native):
-		return []way{{Native, native}}
-	case vendor == NVIDIA && m.Offers(NV) && wsl:
-		return []way{{Devices, nvidiaApptainerWSL}}
-	case vendor == NVIDIA && m.Offers(NV):
-		return []way{{NV, byVariable}}
+	case m.Engine.Offers(engine.Native):
+		return []way{{engine.Native, native}}
+	case vendor == NVIDIA && m.Engine.Offers(engine.ByNV) && wsl:
+		return []way{{engine.ByDevices, nvidiaApptainerWSL}}
+	case vendor == NVIDIA && m.Engine.Offers(engine.ByNV):
+		return []way{{engine.ByNV, byVariable}}
 	case vendor == NVIDIA:
-		return slices.DeleteFunc(m.toolkitWays(), func(w way) bool { return !m.Offers(w.method) })
-	case vendor == Other || !m.Offers(Devices):
+		return slices.DeleteFunc(m.toolkitWays(), func(w way) bool { return !m.Engine.Offers(w.method) })
+	case vendor == Other || !m.Engine.Offers(engine.ByDevices):
 		return nil
 	case vendor == AMD && wsl:
-		return []way{{Devices, amdWSL}}
-	case vendor == AMD && m.Offers(ROCm):
-		return []way{{ROCm, byVariable}}
+		return []way{{engine.ByDevices, amdWSL}}
+	case vendor == AMD && m.Engine.Offers(engine.ByROCm):
+		return []way{{engine.ByROCm, byVariable}}
 	case wsl:
-		return []way{{Devices, intelWSL}}
+		return []way{{engine.ByDevices, intelWSL}}
 	default:
-		return []way{{Devices, byNodes}}
+		return []way{{engine.ByDevices, byNodes}}
 	}
 }
 
@@ -127,11 +107,11 @@ func (m *Machine) Methods(gpu GPU) []string {
 }
 
 func (m *Machine) noGPU() engine.Access {
-	if m.Offers(Native) {
-		return engine.Access{Method: None, Env: map[string]string{cudaVisible: "", rocrVisible: ""}}
+	if !m.Engine.RunsImages {
+		return engine.Access{Method: engine.NoGPU, Env: map[string]string{cudaVisible: "", rocrVisible: ""}}
 	}
 	// CUDA images preset "all", which a default runtime of nvidia would honour.
-	return engine.Access{Method: None, Env: map[string]string{nvidiaVisible: "void"}}
+	return engine.Access{Method: engine.NoGPU, Env: map[string]string{nvidiaVisible: "void"}}
 }
 
 // withoutVariablesOf drops the variables that the cell sets itself: a cell that is

@@ -11,20 +11,31 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
 )
 
 type env = map[string]string
 
+// infoOf describes an engine with the abilities that it declares once it is open.
+func infoOf(kind matrix.Engine) engine.Info {
+	info := engine.Info{Kind: kind, Abilities: connect.Abilities(matrix.Host{Engine: kind})}
+	if kind == matrix.Docker {
+		info.Passthrough = append([]string{engine.ByHook, engine.ByRuntime}, info.Passthrough...)
+	}
+	return info
+}
+
 // machine has two GPUs of one vendor, and all that any passthrough needs.
 func machine(vendor Vendor, kind matrix.Engine, platform matrix.Platform) *Machine {
 	m := &Machine{
-		Engine:     engine.Info{Kind: kind, CDI: true, Runtimes: []string{"nvidia", "runc"}},
+		Engine:     infoOf(kind),
 		Platform:   platform,
 		CDI:        []string{"nvidia.com/gpu=0", "nvidia.com/gpu=1", "nvidia.com/gpu=all"},
 		Nodes:      map[string]Node{KFD: {Group: 109}, DXG: {Public: true}, "/dev/dri/renderD128": {Group: 109}, "/dev/dri/renderD129": {Group: 44}},
 		GPUs:       []GPU{{Vendor: vendor}, {Vendor: vendor, Index: 1}},
 		ROCmForWSL: "/opt/rocm/lib/librocdxg.so",
 	}
+	m.Engine.CDI, m.Engine.Runtimes = true, []string{"nvidia", "runc"}
 	switch {
 	case vendor == NVIDIA:
 		m.GPUs[0].UUID, m.GPUs[1].UUID = "GPU-a", "GPU-b"

@@ -76,7 +76,7 @@ func (m *Machine) devices(paths ...string) (engine.Access, error) {
 // Closed is the error for a device node that is there but cannot be opened.
 func (m *Machine) Closed(path string) error {
 	const join = "join the group that owns it, usually with 'sudo usermod -aG render,video $USER', and log in again"
-	if !m.Engine.Rootless || m.Offers(Native) || m.Offers(NV) {
+	if !m.Engine.Rootless || m.Engine.SharesProcesses {
 		return &NotSetUp{"the cell's user may not open " + path, join + "; inside a container or a batch job, ask for that GPU"}
 	}
 	return &NotSetUp{

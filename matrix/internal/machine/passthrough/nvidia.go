@@ -20,7 +20,7 @@ const (
 // toolkitWays starts with the way that "docker run --gpus" takes on this
 // engine, so that a cell behaves as the user's own container does.
 func (m *Machine) toolkitWays() []way {
-	hook, cdi, runtime := way{Hook, nvidiaHook}, way{CDI, nvidiaCDI}, way{Runtime, nvidiaRuntime}
+	hook, cdi, runtime := way{engine.ByHook, nvidiaHook}, way{engine.ByCDI, nvidiaCDI}, way{engine.ByRuntime, nvidiaRuntime}
 	ways := []way{hook, runtime}
 	if m.nvidiaIsDefault() {
 		ways = []way{runtime, hook}

@@ -18,11 +18,11 @@ func NVIDIAGraphics() map[string]string {
 // vulkanWays is ways for a cell whose back end is Vulkan.
 func (m *Machine) vulkanWays(vendor Vendor) []way {
 	ways := m.ways(vendor)
-	if m.Platform == matrix.WSL && m.Offers(Devices) {
-		return []way{{Devices, vulkanWSL}}
+	if m.Platform == matrix.WSL && m.Engine.Offers(engine.ByDevices) {
+		return []way{{engine.ByDevices, vulkanWSL}}
 	}
 	// The hook alone leaves out NVIDIA's ICD file, so it is the last choice.
-	if i := slices.IndexFunc(ways, func(w way) bool { return w.method == Hook }); i >= 0 {
+	if i := slices.IndexFunc(ways, func(w way) bool { return w.method == engine.ByHook }); i >= 0 {
 		ways = slices.Concat(ways[:i], ways[i+1:], ways[i:i+1])
 	}
 	for i, plain := range ways {
@@ -38,11 +38,10 @@ func (m *Machine) vulkanWays(vendor Vendor) []way {
 }
 
 func (m *Machine) vulkanEnv(method string, gpus []GPU) map[string]string {
-	seesAll := m.Engine.Kind == matrix.Local || m.Engine.Kind == matrix.Apptainer
 	switch {
-	case method == Hook, method == Runtime:
+	case method == engine.ByHook, method == engine.ByRuntime:
 		return NVIDIAGraphics()
-	case seesAll && len(gpus) == 1 && len(m.GPUs) > 1 && gpus[0].Bus != "":
+	case m.Engine.SharesProcesses && len(gpus) == 1 && len(m.GPUs) > 1 && gpus[0].Bus != "":
 		// Vulkan ignores the variables of CUDA, ROCm and Level Zero. These are read by
 		// Mesa's device-select layer, which works above every vendor's driver.
 		return map[string]string{

@@ -19,8 +19,9 @@ import (
 
 // Abilities are the same for every Apptainer.
 var Abilities = engine.Abilities{
-	Enforces:   []string{"user", "workdir", "network"},
-	RunsImages: true, StoresImages: true, CutsNetwork: true, SharesProcesses: true, ExtendsLibraryPath: true,
+	Enforces:    []string{"user", "workdir", "network"},
+	Passthrough: []string{engine.ByNV, engine.ByROCm, engine.ByDevices},
+	RunsImages:  true, StoresImages: true, CutsNetwork: true, SharesProcesses: true, ExtendsLibraryPath: true,
 }
 
 // An Engine is this machine's Apptainer.

@@ -20,8 +20,9 @@ var errNotLinux = errors.New("it does not run Linux containers; switch it to the
 // Abilities are those that every Docker and Podman has. An engine that has been
 // opened may declare more.
 var Abilities = engine.Abilities{
-	Enforces:   []string{"shm", "user", "workdir", "network"},
-	RunsImages: true, StoresImages: true, StartsByDigest: true, CutsNetwork: true,
+	Enforces:    []string{"shm", "user", "workdir", "network"},
+	Passthrough: []string{engine.ByCDI, engine.ByDevices},
+	RunsImages:  true, StoresImages: true, StartsByDigest: true, CutsNetwork: true,
 }
 
 // facts are what an engine said of itself.
@@ -66,6 +67,8 @@ func describe(at endpoint, info system.Info, podman bool, here engine.Info) (fac
 	if podman {
 		// Podman lists every runtime that it has heard of, and its API cannot choose one.
 		f.Kind, f.CDI, f.Runtimes, f.DefaultRuntime = matrix.Podman, true, nil, ""
+	} else {
+		f.Passthrough = append(slices.Clip(f.Passthrough), engine.ByHook, engine.ByRuntime)
 	}
 	f.clock, _ = time.Parse(time.RFC3339Nano, info.SystemTime)
 	f.Machine, f.SameMachine = locate(at, info, here)

@@ -44,8 +44,9 @@ const (
 
 // Abilities are the same for every cluster.
 var Abilities = engine.Abilities{
-	Enforces:   []string{"memory", "shm", "user", "workdir", "network"},
-	RunsImages: true, StartsByDigest: true,
+	Enforces:    []string{"memory", "shm", "user", "workdir", "network"},
+	Passthrough: []string{engine.ByPlugin},
+	RunsImages:  true, StartsByDigest: true,
 }
 
 // An Engine is one namespace of a cluster.
