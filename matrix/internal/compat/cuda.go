@@ -1,9 +1,8 @@
-// Package compat holds what vendors say goes with what. Its predictions are
-// advice: only a run shows what works.
+// Package compat holds what vendors say goes with what. Its tables can speak
+// against a combination, but only a run shows that one works.
 package compat
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
@@ -85,41 +84,30 @@ func (t Toolkit) Drivers(wsl bool) (oldest, full string) {
 	return oldest, full
 }
 
-// models holds the common GPUs' compute capabilities. NVIDIA keeps the whole
-// list on its page "CUDA GPU Compute Capability".
-var models = []struct {
-	name       *regexp.Regexp
-	capability string
-}{
-	{model(`K80`), "3.7"},
-	{model(`GTX.?9[678]0|M60|M40`), "5.2"},
-	{model(`P100`), "6.0"},
-	{model(`GTX.?10[5-8]0|P40?`), "6.1"},
-	{model(`V100S?`), "7.0"},
-	{model(`RTX.?20[6-8]0|GTX.?16[56]0|T4`), "7.5"},
-	{model(`A100|A30`), "8.0"},
-	{model(`RTX.?30[5-9]0|A10G?|A40`), "8.6"},
-	{model(`RTX.?40[5-9]0|L4|L40S?`), "8.9"},
-	{model(`G?H200|H100`), "9.0"},
-	{model(`G?B200`), "10.0"},
-	{model(`RTX.?50[5-9]0`), "12.0"},
+// ptxToolkits holds the toolkit that brought each version of PTX, from the
+// table in cuda-python. A driver compiles no newer PTX than
+// that of the toolkit that it came with.
+var ptxToolkits = map[string]string{
+	"6.5": "10.2", "7.0": "11.0", "7.1": "11.1", "7.2": "11.2", "7.3": "11.3", "7.4": "11.4", "7.5": "11.5", "7.6": "11.6",
+	"7.7": "11.7", "7.8": "11.8", "8.0": "12.0", "8.1": "12.1", "8.2": "12.2", "8.3": "12.3", "8.4": "12.4", "8.5": "12.5",
+	"8.7": "12.8", "8.8": "12.9", "9.0": "13.0", "9.1": "13.1", "9.2": "13.2",
 }
 
-func model(names string) *regexp.Regexp { return regexp.MustCompile(`(?i)\b(?:` + names + `)\b`) }
+// PTXDriver returns the oldest branch of the driver that compiles a version of
+// PTX, or 0 if every known one does. It reports false for an unknown version.
+func PTXDriver(isa string) (branch int, ok bool) {
+	toolkit, ok := CUDAToolkit(ptxToolkits[isa])
+	return major(toolkit.Linux), ok || version.Compare(isa, "6.5") < 0
+}
 
-var architecture = regexp.MustCompile(`(?i)^sm_(\d+)(\d)$`)
+// ZstdDriver is the oldest branch of the driver that unpacks code compressed
+// with zstd, by the reports of Ollama and MLX.
+const ZstdDriver = 550
 
-// Capability returns the compute capability of a GPU given by architecture
-// (sm_70) or by model ("*V100*"), or "" if that does not tell.
-func Capability(gpu string) string {
-	if match := architecture.FindStringSubmatch(gpu); match != nil {
-		return match[1] + "." + match[2]
-	}
-	for _, m := range models {
-		// "A10*" would match an A100 too, and "P4*" a P4000.
-		if at := m.name.FindStringIndex(gpu); at != nil && (at[1]-at[0] > 3 || at[1] == len(gpu) || gpu[at[1]] != '*') {
-			return m.capability
-		}
-	}
-	return ""
+// RuntimeDriver returns the oldest branch of the driver that runs any toolkit
+// of a major version, or 0 for one older than 11. It reports false for one that
+// is too new to be known.
+func RuntimeDriver(cuda int) (branch int, ok bool) {
+	floor, ok := floors[cuda]
+	return major(floor.linux), ok || cuda < 11
 }

@@ -54,22 +54,37 @@ func driverWarning(toolkit Toolkit, cell Cell) string {
 var numbers = regexp.MustCompile(`\d+(?:\.\d+)*`)
 
 // allBelow reports whether every version that meets the constraint is older
-// than limit. The oldest one that is not would be limit, or lie at or just
-// past one of the constraint's own bounds.
+// than limit.
 func allBelow(constraint, limit string) bool {
+	return limit != "" && !mayMeet(constraint, limit, func(v string) bool { return version.Compare(v, limit) >= 0 })
+}
+
+// DriverBefore reports whether every driver that meets a constraint, such as
+// 535.104.05 or "<550", is of an older branch than the one given.
+func DriverBefore(constraint string, branch int) bool {
+	return !windowsNotation.MatchString(constraint) && allBelow(constraint, strconv.Itoa(branch))
+}
+
+// DriverAfter is the mirror of DriverBefore.
+func DriverAfter(constraint string, branch int) bool {
+	return !windowsNotation.MatchString(constraint) && !mayMeet(constraint, "0", func(v string) bool { return major(v) <= branch })
+}
+
+// mayMeet reports whether a version in a range meets the constraint, or the
+// constraint cannot be read. The oldest such version would be the range's
+// start, or lie at or just past one of the constraint's own bounds.
+func mayMeet(constraint, start string, inRange func(string) bool) bool {
 	wanted, err := version.ParseConstraint(constraint)
-	if err != nil || limit == "" {
-		return false
+	if err != nil {
+		return true
 	}
-	candidates := []string{limit}
+	candidates := []string{start}
 	for _, bound := range numbers.FindAllString(constraint, -1) {
 		cut := strings.LastIndex(bound, ".") + 1
 		last, _ := strconv.Atoi(bound[cut:])
 		candidates = append(candidates, bound, bound[:cut]+strconv.Itoa(last+1))
 	}
-	return !slices.ContainsFunc(candidates, func(candidate string) bool {
-		return wanted.Match(candidate) && version.Compare(candidate, limit) >= 0
-	})
+	return slices.ContainsFunc(candidates, func(v string) bool { return wanted.Match(v) && inRange(v) })
 }
 
 func gpuWarning(toolkit Toolkit, gpu string) string {

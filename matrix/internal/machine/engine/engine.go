@@ -41,6 +41,13 @@ type Sweeper interface {
 	Sweep(ctx context.Context) ([]string, error)
 }
 
+// An Exporter shows what an image holds, without running anything of it.
+type Exporter interface {
+	// Export calls read with the image's variables, as NAME=VALUE, and its files,
+	// as a tar stream. It returns images.ErrNotFound rather than pull an image.
+	Export(ctx context.Context, ref string, read func(env []string, files io.Reader) error) error
+}
+
 // ErrLost marks an error that came from losing the engine, not from the cell.
 var ErrLost = errors.New("lost the engine")
 
