@@ -21,6 +21,9 @@ func (m *Matrix) check(report *file.Report) {
 // and small, so that each looks at few axes.
 func cellChecks(f *file.File) []file.Check {
 	checks := []file.Check{predict, checkConflicts, func(s *file.Scope) { imageRecipe(s) }, func(s *file.Scope) { folders(s) }}
+	for _, glob := range f.Audit {
+		checks = append(checks, func(s *file.Scope) { file.List(s, []file.Value[string]{glob}) })
+	}
 	for _, b := range f.Settings {
 		if b.Templated() {
 			checks = append(checks, func(s *file.Scope) { s.Lookup(b.Name) })
@@ -74,7 +77,7 @@ func nameChecks(f *file.File) (checks []file.Check) {
 
 // checkConflicts refuses settings that cannot both hold.
 func checkConflicts(s *file.Scope) {
-	for _, c := range []struct{ name, other, value string }{{"gpus", "passthrough", "none"}, {"gpus", "device", "cpu"}} {
+	for _, c := range []struct{ name, other, value string }{{"gpus", "passthrough", "none"}} {
 		if s.Known.Find(c.name) != nil && s.Known.Find(c.other) != nil && !s.InForce(c.name).Null && s.InForce(c.other).Text == c.value {
 			s.Fail(s.Origin(c.name).Node, "%s cannot hold with %s: %s, which %v has; set one of them to null there", c.name, c.other, c.value, s.Row)
 		}

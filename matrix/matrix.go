@@ -148,6 +148,7 @@ func (m *Matrix) Plan(cell Cell) Plan {
 	s := m.scope(cell)
 	p := Plan{ID: cell.ID, Axes: cell.Axes(), Settings: settings(s), Recipe: imageRecipe(s), Expect: expectations(s), Caller: maps.Clone(s.Caller)}
 	p.Mounts, p.Cache = folders(s)
+	p.Audit = file.List(s, s.Audit)
 	p.Setup, p.Probes = setupSteps(s), cellProbes(s, p.Settings)
 	return p
 }

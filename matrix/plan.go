@@ -20,6 +20,9 @@ type Plan struct {
 	Mounts []Mount
 	// Cache lists the folders in the cell that are kept between runs.
 	Cache []string `json:",omitempty"`
+	// Audit holds globs for files of this machine to judge against the cell.
+	// Relative ones start at Matrix.Dir.
+	Audit []string `json:",omitempty"`
 	Setup []Probe
 	// Probes is in written order, with groups expanded. It starts with init
 	// unless the back end is BackendNone.

@@ -53,6 +53,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 		},
 		Mounts: []Mount{{in("données de test"), "/data", ReadOnly}, {"/var/tmp/out", "/out", ReadWrite}},
 		Cache:  []string{"/ccache"},
+		Audit:  []string{"dist/*-plain.whl"},
 		Setup: []Probe{
 			{Name: "setup", Script: "make", Timeout: 30 * time.Minute, Repeat: 1},
 			{Name: "setup", Argv: []string{"gcc", "--version"}, Env: Env{"A": new("step")}, Timeout: time.Hour, Repeat: 1},

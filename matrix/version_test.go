@@ -92,3 +92,19 @@ func TestChecksReachEveryCombination(t *testing.T) {
 		checkError(t, refusal(product(3, 4)+body), want)
 	}
 }
+
+func TestAudit(t *testing.T) {
+	m := mustParse(t, "matrix: {extra: [null, b.so]}\naudit: [dist/*.whl, '${{ matrix.extra }}']\nexpect: {probe: audit, when: {extra: b.so}}", Options{})
+	checkEqual(t, []string{"dist/*.whl"}, m.Plan(m.Cells[0]).Audit)
+	checkEqual(t, []string{"dist/*.whl", "b.so"}, m.Plan(m.Cells[1]).Audit)
+	checkEqual(t, []string{"audit"}, m.Plan(m.Cells[1]).Expect[0].Probes)
+	for text, want := range map[string]string{
+		"audit: []":                                   "audit is empty",
+		"audit: 'dist/[a'":                            "not a valid glob",
+		"audit: ${{ matrix.wheel }}":                  `there is no axis "wheel"`,
+		"expect: {probe: audit}":                      `the matrix runs no probe "audit"`,
+		"audit: a.whl\nprobes: {name: audit, run: x}": `the name "audit" is taken`,
+	} {
+		checkError(t, refusal(text), want)
+	}
+}

@@ -113,6 +113,9 @@ func (d *decoder) indexChecks() {
 	d.covered = map[string][]Covered{}
 	// A cell that needs a device runs init whether or not it is written.
 	implied := &Probe{Names: []string{results.InitProbe}}
+	if d.Audit != nil {
+		d.covered[auditCheck] = []Covered{{auditCheck, &Probe{Names: []string{auditCheck}, Own: true}}}
+	}
 	var seen Set[string]
 	for _, p := range slices.Concat(d.Setup, []*Probe{implied}, d.Probes) {
 		for _, name := range p.Names {

@@ -47,6 +47,7 @@ type File struct {
 	Cache   []Value[string]
 	Setup   []*Probe
 	Probes  []*Probe
+	Audit   []Value[string]
 	Expect  []*Expect
 	Recipes map[string]*Recipe
 
@@ -94,6 +95,7 @@ func (f *File) keys(d *decoder) []key {
 		{"vars", "texts", "Axes of your own that commands read only as MATRIX_<NAME>.", literals(d, &f.Vars, f.parseOwnAxis)},
 		{"mounts", "strings", "SOURCE:TARGET, read-only; or with :rw; or with :copy for a private writable copy.", each(d.addMount)},
 		{"cache", "strings", "Folders in the cell that are kept between runs.", values(d, &f.Cache, parseCache)},
+		{"audit", "strings", "Globs for files of this machine to judge against every cell.", func(n *source.Node) { decodeAudit(d, n) }},
 		{"setup", "steps", "Commands that run once in each cell, before the probes.", each(func(n *source.Node) {
 			f.Setup = append(f.Setup, decodeStep(d, n))
 		})},

@@ -170,7 +170,8 @@ func (p *Probe) decodeName(d *decoder, n *source.Node) {
 			hint = spelling.Hint(name, []string{meant})
 		}
 		d.Fail(n, "there is no built-in probe %q%s", name, hint)
-	case (builtin != nil || name == results.SetupProbe || name == "audit") && (d.Version > 1 || takenInVersion1.MatchString(name)):
+	case (builtin != nil || name == results.SetupProbe || name == auditCheck) && (d.Version > 1 || takenInVersion1.MatchString(name)),
+		name == auditCheck && d.Audit != nil:
 		d.Fail(n, "the name %q is taken by a built-in check; choose another", name)
 	default:
 		_, err := parseProbeName(name)

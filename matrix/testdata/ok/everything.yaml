@@ -39,6 +39,7 @@ mounts:
   - données de test:/data
   - /var/tmp/out:/out/:rw
 cache: [/ccache/]
+audit: dist/*-${{ matrix.flavour }}.whl
 setup:
   - make
   - run: ["${{ matrix.cc }}", --version]

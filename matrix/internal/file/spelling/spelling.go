@@ -29,7 +29,7 @@ func Hint(name string, valid []string) string {
 // Choices is like Hint, but makes no guess. That suits values, where 3.9 is no
 // likelier than 3.10 to be what 3.1 meant.
 func Choices(valid []string) string {
-	const mostListed = 30
+	const mostListed = 40
 	switch {
 	case len(valid) == 0:
 		return ""
