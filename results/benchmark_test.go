@@ -1,13 +1,16 @@
 package results_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/gpumatrix/gpumatrix/results"
+	"github.com/gpumatrix/gpumatrix/results/explain"
 	"github.com/gpumatrix/gpumatrix/results/internal/example"
 	"github.com/gpumatrix/gpumatrix/results/render"
 )
@@ -45,5 +48,42 @@ func BenchmarkSetCheck(b *testing.B) {
 	journal := create(b, b.TempDir(), plan)
 	for b.Loop() {
 		record(b, journal, plan.Cells[0].ID, example.Check("a:pass"), "a line of output\n")
+	}
+}
+
+// BenchmarkSuites does the work of `report`, `diff` and `explain` on runs of 100
+// cells with 20,000 test cases each, from opening their files on. Its MiB is the
+// most memory that the process has taken from the system so far, so run each
+// part by itself to see its own.
+func BenchmarkSuites(b *testing.B) {
+	var paths []string
+	for seed := range uint64(2) {
+		file, err := os.Create(filepath.Join(b.TempDir(), "results.json"))
+		must(b, err)
+		must(b, errors.Join(example.LargeSuite(10, 20_000, seed).WriteJSON(file), file.Close()))
+		paths = append(paths, file.Name())
+	}
+	for _, part := range []struct {
+		name string
+		runs int
+		work func(runs []*results.Run) error
+	}{
+		{"report", 1, func(runs []*results.Run) error { return render.Terminal(io.Discard, runs[0], render.TerminalOptions{}) }},
+		{"junit", 1, func(runs []*results.Run) error { return render.JUnit(io.Discard, runs[0]) }},
+		{"explain", 1, func(runs []*results.Run) error { return render.JSON(io.Discard, explain.Run(runs[0])) }},
+		{"diff", 2, func(runs []*results.Run) error {
+			return render.Comparison{Old: runs[0], New: runs[1], Diff: results.Compare(runs[0], runs[1])}.Terminal(io.Discard, render.TerminalOptions{})
+		}},
+	} {
+		b.Run(part.name, func(b *testing.B) {
+			for b.Loop() {
+				runs, err := results.OpenAll(paths[:part.runs])
+				must(b, err)
+				must(b, part.work(runs))
+			}
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.Sys>>20), "MiB")
+		})
 	}
 }

@@ -116,7 +116,10 @@ func (d *Diff) addCell(older, newer *Cell, hidden map[string][2]*Check, inScope 
 		if pair, ok := hidden[listed.Probe]; ok && !worse(was, is) {
 			was, is = pair[0], pair[1]
 		}
-		if inScope(listed) {
+		// Files that nothing was found against leave no check behind.
+		if was == nil && is.Predicted && is.Status.Failed() && older.Audit.Verdict != "" && older.Audit.Verdict != "unknown" {
+			d.Regressions = append(d.Regressions, Change{Cell: newer.ID, Axes: newer.Axes, Probe: is.Probe, New: is.Status, Check: is})
+		} else if inScope(listed) {
 			d.add(newer, listed.Probe, was, is)
 		}
 	}
@@ -182,7 +185,7 @@ func worse(was, is *Check) bool {
 }
 
 func lost(was, is *Check) bool {
-	return was != nil && was.Status.decided() && (is == nil || !is.Status.decided())
+	return was != nil && was.Status.decided() && !was.Predicted && (is == nil || !is.Status.decided())
 }
 
 // regressed compares the statuses of a check. It leaves out a check that the

@@ -128,6 +128,9 @@ func mergeHeads(runs []*Run, force bool) (*Run, error) {
 			merged.Sample = run.Sample
 		}
 		merged.Axes = mergeAxes(merged.Axes, run.Axes)
+		if len(merged.Excluded) == 0 {
+			merged.Excluded = run.Excluded
+		}
 	}
 	names := slices.Sorted(maps.Keys(subjects))
 	if len(names) == 1 {

@@ -43,9 +43,13 @@ func (r *Run) Redact(hosts, users []string) *Run {
 	}
 	run.Axes = slices.Clone(run.Axes)
 	for i, axis := range run.Axes {
-		run.Axes[i].Values = make([]Value, len(axis.Values))
-		for j, value := range axis.Values {
-			run.Axes[i].Values[j] = d.value(axis.Name, value)
+		run.Axes[i].Values = d.list(axis.Name, axis.Values)
+	}
+	run.Excluded = make([]map[string][]Value, len(r.Excluded))
+	for i, exclude := range r.Excluded {
+		run.Excluded[i] = map[string][]Value{}
+		for _, name := range slices.Sorted(maps.Keys(exclude)) {
+			run.Excluded[i][name] = d.list(name, exclude[name])
 		}
 	}
 	for cell := range run.allCells() {
@@ -146,7 +150,7 @@ func (d *redactor) cell(c *Cell) Cell {
 	return Cell{
 		ID: c.ID, Axes: d.axes(c.Axes), Settings: d.axes(c.Settings), Optional: c.Optional, Host: d.Host(c.Host),
 		ImageDigest: d.Text(c.ImageDigest), Started: c.Started, Fingerprint: c.Fingerprint, Facts: facts,
-		Packages: c.Packages, Checks: c.Checks, LeftOut: c.LeftOut, Variants: c.Variants,
+		Audit: published(c.Audit, text, nil), Packages: c.Packages, Checks: c.Checks, LeftOut: c.LeftOut, Variants: c.Variants,
 	}
 }
 
@@ -206,6 +210,14 @@ func (d *redactor) axes(axes Axes) Axes {
 	redacted := make(Axes, len(axes))
 	for _, name := range slices.Sorted(maps.Keys(axes)) {
 		redacted[name] = d.value(name, axes[name])
+	}
+	return redacted
+}
+
+func (d *redactor) list(axis string, values []Value) []Value {
+	redacted := make([]Value, len(values))
+	for i, value := range values {
+		redacted[i] = d.value(axis, value)
 	}
 	return redacted
 }

@@ -25,6 +25,9 @@ type Run struct {
 	File string `json:"file,omitempty"`
 	// Axes lists the axes and their values in written order.
 	Axes []Axis `json:"axes,omitempty"`
+	// Excluded holds what the matrix excludes. Each entry stands for the cells
+	// in which every named axis has one of the listed values.
+	Excluded []map[string][]Value `json:"excluded,omitempty"`
 	// Shard is "I/N" if the run selected one shard of its cells.
 	Shard string `json:"shard,omitempty"`
 	// Probes holds the names of the probes and groups that the run was
@@ -69,6 +72,8 @@ type Cell struct {
 	// Launch is nil for a cell that never started, and in a redacted run.
 	Launch *Launch `json:"launch,omitempty"`
 	Facts  Facts   `json:"facts"`
+	// Audit is what reading the matrix's audit files showed for this cell.
+	Audit Audit `json:"audit,omitzero"`
 	// Packages is empty if none could be read.
 	Packages []Package `json:"packages,omitempty"`
 	Checks   []Check   `json:"checks"`
@@ -96,6 +101,9 @@ type Check struct {
 	// Conditional marks a check that did not run, and whose condition on facts
 	// was never decided, so that it may not belong to the cell at all.
 	Conditional bool `json:"conditional,omitempty" public:"as-is"`
+	// Predicted marks a failure or an error that comes from reading the user's
+	// files, with nothing run. It can count against a cell, but never as a test of it.
+	Predicted bool `json:"predicted,omitempty" public:"as-is"`
 	// Unfinished marks a check that was not reached, or whose repeats or log
 	// were cut short. A resumed run repeats its cell.
 	Unfinished bool `json:"unfinished,omitempty" public:"as-is"`

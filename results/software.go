@@ -21,3 +21,11 @@ type Package struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 }
+
+// An Audit is a prediction from the user's compiled files. One that condemns a
+// cell is also among its checks, as a Predicted failure.
+type Audit struct {
+	// Verdict is cannot, partial, jit, clear or unknown.
+	Verdict string `json:"verdict" public:"as-is"`
+	Reason  string `json:"reason,omitempty" public:"text"`
+}

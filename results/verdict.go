@@ -143,6 +143,9 @@ func (t *tally) add(run *Run, cell *Cell) {
 		case check.Unexpected():
 			t.failed++
 		}
+		if check.Predicted {
+			continue
+		}
 		ran++
 		if check.IsGate() && check.Status == Pass {
 			gates++
@@ -153,7 +156,7 @@ func (t *tally) add(run *Run, cell *Cell) {
 	// Gates that pass are all that a cell shows only if nothing else was asked of it.
 	onlyGates := gates > 0 && gates == ran && missing == 0 && !cell.hasOnlySetup()
 	t.ran, t.tested = t.ran+ran, t.tested || decisive > 0 || onlyGates
-	hasProbes := slices.ContainsFunc(cell.Checks, func(c Check) bool { return !c.IsGate() })
+	hasProbes := slices.ContainsFunc(cell.Checks, func(c Check) bool { return !c.IsGate() && !c.Predicted })
 	t.probed = t.probed || hasProbes || len(cell.LeftOut) > 0
 	switch {
 	case cell.Optional, cell.stopped():
@@ -170,7 +173,7 @@ func (t *tally) add(run *Run, cell *Cell) {
 
 // hasOnlySetup reports whether the cell has no check, or none but a setup that passed.
 func (c *Cell) hasOnlySetup() bool {
-	return !slices.ContainsFunc(c.Checks, func(c Check) bool { return c.Probe != SetupProbe || c.Status != Pass })
+	return !slices.ContainsFunc(c.Checks, func(c Check) bool { return !c.Predicted && (c.Probe != SetupProbe || c.Status != Pass) })
 }
 
 // IsGate reports whether the rest of a cell runs only if this check passes.
@@ -199,7 +202,7 @@ func (c *Cell) supportsNothing() bool {
 		switch {
 		case check.Status == Unsupported:
 			found = true
-		case check.Status == NotRun, check.IsGate() && check.Status == Pass:
+		case check.Status == NotRun, check.Predicted, check.IsGate() && check.Status == Pass:
 		default:
 			return false
 		}

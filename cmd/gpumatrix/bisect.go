@@ -49,6 +49,7 @@ ends do not differ or untestable cells leave the answer open.`,
 	flags.StringVar(&q.good, "good", "", "a `CELL` that passes; with AXIS, the value at the good end")
 	flags.StringVar(&q.bad, "bad", "", "a `CELL` that fails; with AXIS, the value at the bad end")
 	flags.StringSliceVar(&options.Probes, "probe", nil, "judge by the probe or group `NAME` alone; may be repeated")
+	flags.StringVar(&f.bench.Test, "test", "", "judge by the test case `NAME` alone, from a probe's junit report; * matches any text")
 	flags.IntVar(&f.bench.Repeat, "repeat", 2, "run each cell `N` times")
 	flags.StringVar(&options.Out, "out", "", "keep the runs under `DIR` (default a new folder beside "+results.DefaultDir+")")
 	cmd.RunE = f.run

@@ -20,6 +20,9 @@ type Bench struct {
 	// Options apply to every run. Out is the folder that gets one folder for
 	// each, and Probes says which failures are looked for.
 	Options run.Options
+	// Test, if not empty, is the test case to judge by: its id, or the end of
+	// that after a "::". A * in it stands for any text.
+	Test string
 	// Repeat and Observe are those of Search.
 	Repeat  int
 	Observe func(Trial)
@@ -62,6 +65,9 @@ func (b *Bench) run(ctx context.Context, cell matrix.Cell) (Trial, error) {
 		return Trial{}, err
 	}
 	trial := judge(finished.Cells[0].Checks, options.Probes)
+	if b.Test != "" {
+		trial = judgeTest(finished.Cells[0].Checks, b.Test)
+	}
 	trial.Run = finished.Dir
 	return trial, nil
 }

@@ -76,3 +76,17 @@ func TestLine(t *testing.T) {
 		}
 	}
 }
+
+func TestJudgeByOneTest(t *testing.T) {
+	check := results.Check{Probe: "tests", Status: results.Fail, Expected: true}
+	check.SetCases(results.Cases{
+		Passed: []string{"m::test_add", "m::test_sum[1]"}, Failed: []results.Case{{ID: "m::test_sum[2]"}}, Skipped: []results.Case{{ID: "m::test_fp64"}},
+	})
+	for pattern, want := range map[string]Verdict{
+		"m::test_add": Good, "test_add": Good, "test_sum[1]": Good, "test_sum[2]": Bad, "*sum*": Bad, "test_fp64": Untestable, "add": Untestable,
+	} {
+		if got := judgeTest([]results.Check{check}, pattern); got.Verdict != want {
+			t.Errorf("%s: %+v, want %s", pattern, got, want)
+		}
+	}
+}

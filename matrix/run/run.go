@@ -140,7 +140,7 @@ func (r *runner) openJournal() (err error) {
 	}
 	plan := &results.Run{
 		Name: r.matrix.Name, Subject: r.options.Subject, Version: r.options.Version, File: r.matrix.Path,
-		Axes: r.matrix.Axes, Shard: r.options.Shard, Probes: r.options.Probes, Sample: r.matrix.Sample,
+		Axes: r.matrix.Axes, Excluded: r.matrix.Excluded(), Shard: r.options.Shard, Probes: r.options.Probes, Sample: r.matrix.Sample,
 	}
 	for _, j := range r.jobs {
 		plan.Cells = append(plan.Cells, j.firstRecord())

@@ -28,6 +28,10 @@ func (s cellSet) and(t cellSet) cellSet {
 	return s.combine(t, func(a, b uint64) uint64 { return a & b })
 }
 
+func (s cellSet) or(t cellSet) cellSet {
+	return s.combine(t, func(a, b uint64) uint64 { return a | b })
+}
+
 func (s cellSet) without(t cellSet) cellSet {
 	return s.combine(t, func(a, b uint64) uint64 { return a &^ b })
 }

@@ -16,11 +16,14 @@ import (
 // probe has several if no single condition covers its failures.
 type Finding struct {
 	Probe string `json:"probe"`
+	// Tests holds the ids of the probe's test cases that the finding is about. It
+	// is empty for a finding about the probe as a whole.
+	Tests []string `json:"tests,omitempty"`
 	// When holds where every named axis has one of its listed values. Null also
 	// stands for an axis that a cell lacks. It is empty if the probe passed
 	// nowhere, and for Scattered failures.
 	When map[string][]results.Value `json:"when"`
-	// Text says all of the finding but the probe's name.
+	// Text says all of the finding but the names of the probe and the tests.
 	Text string `json:"text"`
 	// Failed counts the cells that the finding covers, and Tested all that are
 	// red or green.
@@ -33,7 +36,8 @@ type Finding struct {
 	// CuredBy lists the values of variables that turn such a cell green.
 	CuredBy map[string][]results.Value `json:"cured_by,omitempty"`
 	// Irrelevant names the axes that were varied without effect.
-	Irrelevant []string `json:"irrelevant,omitempty"`
+	Irrelevant []string  `json:"irrelevant,omitempty"`
+	Packages   []Package `json:"packages,omitempty"`
 	// Rivals are conditions as small as When that fit the cells as well.
 	Rivals []Rival `json:"rivals,omitempty"`
 }
@@ -47,17 +51,18 @@ type Rival struct {
 	Decider results.Axes `json:"decider,omitempty"`
 }
 
-// Run explains every probe that failed somewhere, in the order of the probes.
+// Run explains every probe that failed somewhere, in the order of the probes,
+// each followed by its test cases.
 func Run(run *results.Run) []Finding {
 	findings := []Finding{}
-	outcomes := slices.DeleteFunc(outcomesOf(run), func(o *outcome) bool { return o.red.empty() })
-	if len(outcomes) == 0 {
+	spreads := slices.DeleteFunc(spreadsOf(run), func(o *spread) bool { return o.red.empty() })
+	if len(spreads) == 0 {
 		return findings
 	}
 	t := newTable(run)
-	for i, o := range outcomes {
-		if twin := slices.IndexFunc(outcomes[:i], o.alike); twin >= 0 {
-			o.findings = outcomes[twin].findings
+	for i, o := range spreads {
+		if twin := slices.IndexFunc(spreads[:i], o.alike); twin >= 0 {
+			o.findings = spreads[twin].findings
 		} else {
 			o.findings = t.explain(o)
 		}
@@ -65,35 +70,49 @@ func Run(run *results.Run) []Finding {
 			f.Probe = o.probe
 			findings = append(findings, f)
 		}
+		findings = append(findings, t.explainTests(o.probe)...)
 	}
 	return findings
 }
 
 // Lines words findings for people, naming together the probes that fail alike.
 func Lines(findings []Finding) []string {
-	var texts []string
-	probes := map[string][]string{}
+	// A probe's own finding is not told where its tests say the same.
+	byTests := map[[2]string]bool{}
 	for _, f := range findings {
-		if probes[f.Text] == nil {
-			texts = append(texts, f.Text)
-		}
-		probes[f.Text] = append(probes[f.Text], printable(f.Probe))
+		byTests[[2]string{f.Probe, f.Text}] = byTests[[2]string{f.Probe, f.Text}] || len(f.Tests) > 0
 	}
-	lines := make([]string, len(texts))
-	for i, text := range texts {
-		const mostNames = 4
-		names := probes[text]
-		subject := strings.Join(names, ", ")
-		if len(names) > mostNames {
-			subject = fmt.Sprintf("%s and %d more", strings.Join(names[:mostNames-1], ", "), len(names)-mostNames+1)
+	lines := []string{}
+	lineOf, probes := map[string]int{}, map[string][]string{}
+	for _, f := range findings {
+		switch {
+		case len(f.Tests) == 1:
+			lines = append(lines, fmt.Sprintf("%s: %s %s", printable(f.Probe), few(f.Tests), f.Text))
+		case len(f.Tests) > 1:
+			lines = append(lines, fmt.Sprintf("%s: each of %d tests (%s) %s", printable(f.Probe), len(f.Tests), few(f.Tests), f.Text))
+		case !byTests[[2]string{f.Probe, f.Text}]:
+			if probes[f.Text] == nil {
+				lineOf[f.Text], lines = len(lines), append(lines, "")
+			}
+			probes[f.Text] = append(probes[f.Text], f.Probe)
+			lines[lineOf[f.Text]] = few(probes[f.Text]) + ": " + f.Text
 		}
-		lines[i] = subject + ": " + text
 	}
 	return lines
 }
 
-// An outcome is how one probe fared in every cell.
-type outcome struct {
+// few lists some names and counts the rest.
+func few(names []string) string {
+	const most = 4
+	var more string
+	if len(names) > most {
+		names, more = names[:most-1], fmt.Sprintf(" and %d more", len(names)-most+1)
+	}
+	return printable(strings.Join(names, ", ")) + more
+}
+
+// A spread is the cells in which a probe, or some of its tests, failed and passed.
+type spread struct {
 	probe                  string
 	red, green, unexpected cellSet
 	// open holds the cells in which the probe could yet give a result.
@@ -101,22 +120,33 @@ type outcome struct {
 	findings []Finding
 }
 
-func (o *outcome) alike(p *outcome) bool {
+func newSpread(probe string, cells int) *spread {
+	return &spread{probe: probe, red: newCellSet(cells), green: newCellSet(cells), unexpected: newCellSet(cells), open: newCellSet(cells)}
+}
+
+func (o *spread) add(p *spread) {
+	o.red, o.green, o.unexpected, o.open = o.red.or(p.red), o.green.or(p.green), o.unexpected.or(p.unexpected), o.open.or(p.open)
+}
+
+func couldYetRun(check *results.Check) bool {
+	return (check.Status == results.NotRun || check.Status == results.Error) && !check.Expected
+}
+
+func (o *spread) alike(p *spread) bool {
 	return slices.Equal(o.red, p.red) && slices.Equal(o.green, p.green) && slices.Equal(o.unexpected, p.unexpected) && slices.Equal(o.open, p.open)
 }
 
-func outcomesOf(run *results.Run) []*outcome {
-	var outcomes []*outcome
-	byProbe := map[string]*outcome{}
-	n := len(run.Cells)
+func spreadsOf(run *results.Run) []*spread {
+	var spreads []*spread
+	byProbe := map[string]*spread{}
 	for i := range run.Cells {
 		for j := range run.Cells[i].Checks {
 			check := &run.Cells[i].Checks[j]
 			o := byProbe[check.Probe]
 			if o == nil {
-				o = &outcome{probe: check.Probe, red: newCellSet(n), green: newCellSet(n), unexpected: newCellSet(n), open: newCellSet(n)}
+				o = newSpread(check.Probe, len(run.Cells))
 				byProbe[check.Probe] = o
-				outcomes = append(outcomes, o)
+				spreads = append(spreads, o)
 			}
 			switch {
 			case check.Status == results.Pass:
@@ -126,10 +156,10 @@ func outcomesOf(run *results.Run) []*outcome {
 				if !check.Expected {
 					o.unexpected.add(i)
 				}
-			case check.Status != results.Unsupported && !check.Expected:
+			case couldYetRun(check):
 				o.open.add(i)
 			}
 		}
 	}
-	return outcomes
+	return spreads
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gpumatrix/gpumatrix/results"
+	"github.com/gpumatrix/gpumatrix/results/internal/example"
 )
 
 // runOf reads a table: a header of axes, then rows of values that end in the
@@ -188,5 +189,65 @@ func TestJSON(t *testing.T) {
 		`"rivals":[{"when":{"d":["1"]},"decider":{"d":"1","env.X":"on"}}]}`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestTemplatesAreReadFromTheRun(t *testing.T) {
+	run := runOf("name size", "small 1 pass", "large 2 fail")
+	run.Axes[0].From = []string{"size"}
+	if got := Run(run)[0].Text; got != "fails only where size=2 (1 of 2 cells)" {
+		t.Errorf("a stored template: %q", got)
+	}
+	run = runOf("name size", "v1 1 pass", "v2 2 fail")
+	run.Cells[0].Fingerprint.Test = "from a release that stores templates"
+	if got := Run(run)[0]; len(got.Rivals) != 1 {
+		t.Errorf("values that only look like a template: %q", got.Text)
+	}
+}
+
+func TestAnExcludedCellIsNeverSuggested(t *testing.T) {
+	run := runOf("platform driver", "linux 535 pass", "wsl 550 fail")
+	run.Excluded = []map[string][]results.Value{{"platform": {{Text: "linux"}}, "driver": {{Text: "550"}}}}
+	if got := Run(run)[0]; got.Rivals[0].Decider != nil || !strings.HasSuffix(got.Text, "cannot tell that from driver=550") {
+		t.Errorf("got %q", got.Text)
+	}
+}
+
+func TestByTest(t *testing.T) {
+	run := example.Run("driver",
+		example.Suite("driver=525", "fail -x -y +z +ok"), example.Suite("driver=535", "fail -x -y +z +ok"),
+		example.Suite("driver=550", "pass +x ?y +z +ok"), example.Suite("driver=570", "known +x +y -z +ok"), example.Cell("driver=580", "tests:crash"))
+	want := []string{
+		"tests: fails only where driver is not 550 (4 of 5 cells)",
+		"tests: each of 2 tests (x, y) fails only where driver<=535 (2 of 4 cells)",
+		"tests: z fails, as expected, only where driver=570 (1 of 4 cells)",
+	}
+	if diff := cmp.Diff(want, Lines(Run(run))); diff != "" {
+		t.Error(diff)
+	}
+	run.Cells = run.Cells[1:3]
+	run.Cells[0].Packages = example.Packages("attrs=1 numpy=2.1 python=3.14")
+	run.Cells[1].Packages = example.Packages("numpy=2.1 python=3.13")
+	const packages = "tests: x fails only where driver=535 (1 of 2 cells); the failing cells have python 3.14 (not 3.13) and attrs 1 (not absent)"
+	if got := Lines(Run(run)); len(got) != 2 || !slices.Contains(got, packages) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEveryFailedTestIsInAFinding(t *testing.T) {
+	run := example.LargeSuite(3, 1000, 1)
+	findings, told := Run(run), map[string]bool{}
+	for _, f := range findings {
+		for _, id := range f.Tests {
+			told[id] = true
+		}
+	}
+	for _, cell := range run.Cells {
+		if slices.ContainsFunc(cell.Checks[1].Cases.Failed, func(c results.Case) bool { return !told[c.ID] }) {
+			t.Fatalf("a failed test of cell %s is in no finding", cell.ID)
+		}
+	}
+	if !strings.HasPrefix(findings[1].Text, "fails only where driver<=535") {
+		t.Errorf("the plainest condition is not the first: %q", findings[1].Text)
 	}
 }

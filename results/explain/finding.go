@@ -10,7 +10,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/results/internal/axes"
 )
 
-func (t *table) explain(o *outcome) []Finding {
+func (t *table) explain(o *spread) []Finding {
 	groups, rest := t.groups(o.red, o.green)
 	fitting := make([][]rule, len(groups))
 	for i, group := range groups {
@@ -18,7 +18,7 @@ func (t *table) explain(o *outcome) []Finding {
 	}
 	var findings []Finding
 	for i, group := range groups {
-		d := draft{table: t, outcome: o, group: group, rule: fitting[i][0], Finding: o.finding(group)}
+		d := draft{table: t, spread: o, group: group, rule: fitting[i][0], Finding: o.finding(group)}
 		d.When = d.rule.when()
 		d.state(i, len(groups) == 1 && rest.empty())
 		d.addCures()
@@ -27,6 +27,7 @@ func (t *table) explain(o *outcome) []Finding {
 		}
 		d.addRivals(fitting[i][1:])
 		d.addHosts()
+		d.addPackages()
 		d.Text = strings.Join(d.clauses, "; ")
 		findings = append(findings, d.Finding)
 	}
@@ -40,7 +41,7 @@ func (t *table) explain(o *outcome) []Finding {
 	return findings
 }
 
-func (o *outcome) finding(group cellSet) Finding {
+func (o *spread) finding(group cellSet) Finding {
 	return Finding{
 		When: rule{}.when(), Failed: group.count(), Tested: o.red.count() + o.green.count(), Known: !group.meets(o.unexpected),
 	}
@@ -56,8 +57,8 @@ func verb(earlier int) string {
 // A draft is a finding that is being worded.
 type draft struct {
 	Finding
-	table   *table
-	outcome *outcome
+	table  *table
+	spread *spread
 	// group holds the red cells that rule covers.
 	group   cellSet
 	rule    rule
@@ -94,7 +95,7 @@ func (d *draft) addCures() {
 			continue
 		}
 		others := d.rule.except(i)
-		cure := c.axis.only(others.within(d.outcome.green), others.within(d.outcome.red))
+		cure := c.axis.only(others.within(d.spread.green), others.within(d.spread.red))
 		if len(cure.values) == 0 {
 			continue
 		}
@@ -118,8 +119,8 @@ func (d *draft) addIrrelevant(fitting []rule) {
 		return !slices.ContainsFunc(fitting, func(r rule) bool { return r.uses(a) })
 	})
 	for _, a := range d.table.axes {
-		follows := func(suspect *axis) bool { return a.determinedBy(suspect) }
-		if a.spanning(d.outcome.red).varies() && !slices.ContainsFunc(suspects, follows) {
+		follows := func(suspect *axis) bool { return axes.Decide(d.table.cells, []string{suspect.name}, a.name) }
+		if a.spanning(d.spread.red).varies() && !slices.ContainsFunc(suspects, follows) {
 			d.Irrelevant = append(d.Irrelevant, a.name)
 			labels = append(labels, a.label())
 		}
@@ -151,7 +152,7 @@ func (d *draft) addHosts() {
 	for cell := range d.group.all() {
 		hosts[printable(d.table.cells[cell].Host)] = true
 	}
-	for cell := range d.outcome.green.all() {
+	for cell := range d.spread.green.all() {
 		if hosts[printable(d.table.cells[cell].Host)] {
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpumatrix/gpumatrix/results"
+	"github.com/gpumatrix/gpumatrix/results/internal/axes"
 )
 
 // mostRivals keeps a sparse matrix from drowning a finding in doubts.
@@ -37,12 +38,12 @@ func (d *draft) addRivals(rivals []rule) {
 
 // axesOf copies a cell's axes, with all that the rule and the rival ask about.
 func (d *draft) axesOf(cell *results.Cell, rival rule) results.Axes {
-	axes := results.Axes{}
-	maps.Copy(axes, cell.Axes)
+	values := results.Axes{}
+	maps.Copy(values, cell.Axes)
 	for _, c := range slices.Concat(d.rule, rival) {
-		axes[c.axis.name] = valueIn(cell, c.axis.name)
+		values[c.axis.name] = axes.ValueIn(cell, c.axis.name)
 	}
-	return axes
+	return values
 }
 
 // place words a decider by the axes of the rule and the rival.
@@ -63,7 +64,7 @@ func (d *draft) openCell(rival rule) *results.Cell {
 	for red := range d.group.all() {
 		shapes[shapeOf(&d.table.cells[red])] = true
 	}
-	for open := range rival.within(d.outcome.open).without(d.rule.within(d.outcome.open)).all() {
+	for open := range rival.within(d.spread.open).without(d.rule.within(d.spread.open)).all() {
 		if cell := &d.table.cells[open]; shapes[shapeOf(cell)] {
 			return cell
 		}
@@ -86,10 +87,12 @@ func (d *draft) newCell(rival rule) results.Axes {
 			continue
 		}
 		moved := d.table.tiedTo(c.axis)
-		for green := range d.rule.except(i).within(d.outcome.green).all() {
+		for green := range d.rule.except(i).within(d.spread.green).all() {
 			leaves := func(c condition) bool { return slices.Contains(moved, c.axis) && !c.cells.has(green) }
 			if red, ok := redIn[blockOf(&d.table.cells[green])]; ok && !slices.ContainsFunc(rival, leaves) {
-				return d.mix(red, green, moved, rival)
+				if cell := d.mix(red, green, moved, rival); !d.table.excludes(cell) {
+					return cell
+				}
 			}
 		}
 	}
@@ -98,15 +101,27 @@ func (d *draft) newCell(rival rule) results.Axes {
 
 // mix gives a red cell the values that a green one has on the moved axes.
 func (d *draft) mix(red, green int, moved []*axis, rival rule) results.Axes {
-	axes := d.axesOf(&d.table.cells[red], rival)
+	values := d.axesOf(&d.table.cells[red], rival)
 	for _, a := range moved {
 		if a.of[green] == a.of[red] {
 			continue
 		}
-		axes[a.name] = a.values[a.of[green]]
+		values[a.name] = a.values[a.of[green]]
 		for _, name := range a.fillsIn {
-			delete(axes, name)
+			delete(values, name)
 		}
 	}
-	return axes
+	return values
+}
+
+// excludes reports whether the matrix leaves such a cell out on purpose.
+func (t *table) excludes(cell results.Axes) bool {
+	return slices.ContainsFunc(t.excluded, func(exclude map[string][]results.Value) bool {
+		for name, values := range exclude {
+			if value, ok := cell[name]; !ok || !slices.ContainsFunc(values, value.Equal) {
+				return false
+			}
+		}
+		return true
+	})
 }

@@ -12,8 +12,10 @@ import (
 
 // A table is a run's cells, indexed by the axes that vary.
 type table struct {
-	cells []results.Cell
-	axes  []*axis
+	cells    []results.Cell
+	axes     []*axis
+	excluded []map[string][]results.Value
+	packages installed
 }
 
 type axis struct {
@@ -23,8 +25,9 @@ type axis struct {
 	ordered bool
 	// of holds each cell's index into values.
 	of []int
-	// fillsIn names the axes that are left out of the table for spelling this one.
-	fillsIn []string
+	// from names the axes that a template fills this one in from, and fillsIn
+	// those that are left out of the table as they only follow from this one.
+	from, fillsIn []string
 }
 
 func newTable(run *results.Run) *table {
@@ -34,29 +37,20 @@ func newTable(run *results.Run) *table {
 			varying = append(varying, a)
 		}
 	}
-	t := &table{cells: run.Cells}
+	t := &table{cells: run.Cells, excluded: run.Excluded, packages: indexPackages(run.Cells)}
 	for _, a := range varying {
-		sources := a.filledInFrom(varying)
-		for _, source := range sources {
-			source.fillsIn = append(source.fillsIn, a.name)
-		}
-		if sources == nil {
+		// No cell could tell an axis from those that it is filled in from.
+		if a.from = axes.Sources(run, a.name); len(a.from) == 0 || !axes.Decide(run.Cells, a.from, a.name) {
 			t.axes = append(t.axes, a)
+			continue
+		}
+		for _, source := range varying {
+			if slices.Contains(a.from, source.name) {
+				source.fillsIn = append(source.fillsIn, a.name)
+			}
 		}
 	}
 	return t
-}
-
-// valueIn falls back on the setting, which a cell of another block may have
-// from the top of the file.
-func valueIn(cell *results.Cell, name string) results.Value {
-	if v, ok := cell.Axes[name]; ok {
-		return v
-	}
-	if v, ok := cell.Settings[name]; ok {
-		return v
-	}
-	return results.Value{Null: true}
 }
 
 func key(v results.Value) string {
@@ -72,7 +66,7 @@ func newAxis(name string, cells []results.Cell) *axis {
 	index := map[string]int{}
 	keys := make([]string, len(cells))
 	for i := range cells {
-		v := valueIn(&cells[i], name)
+		v := axes.ValueIn(&cells[i], name)
 		keys[i] = key(v)
 		if _, seen := index[keys[i]]; !seen {
 			index[keys[i]] = 0

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -9,50 +8,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/results/internal/axes"
 )
 
-// determinedBy reports whether the values of the others tell that of a, in
-// every cell.
-func (a *axis) determinedBy(others ...*axis) bool {
-	seen := map[string]int{}
-	var combination []byte
-	for cell, value := range a.of {
-		combination = combination[:0]
-		for _, other := range others {
-			combination = binary.AppendUvarint(combination, uint64(other.of[cell]))
-		}
-		if earlier, ok := seen[string(combination)]; !ok {
-			seen[string(combination)] = value
-		} else if earlier != value {
-			return false
-		}
-	}
-	return true
-}
-
-// spells reports whether a holds the value of b wherever b has one, as an
-// image's tag does when a template fills in the toolkit.
-func (a *axis) spells(b *axis) bool {
-	for cell, i := range a.of {
-		long, short := a.values[i].Text, b.values[b.of[cell]]
-		if !short.Null && (short.Text == "" || long == short.Text || !strings.Contains(long, short.Text)) {
-			return false
-		}
-	}
-	// One value may well be in another's text by chance.
-	set := slices.DeleteFunc(slices.Clone(b.values), func(v results.Value) bool { return v.Null })
-	return len(set) > 1 && b.determinedBy(a)
-}
-
-// filledInFrom returns the axes that a is no more than a spelling of, or nil.
-// No cell could tell it from them.
-func (a *axis) filledInFrom(all []*axis) []*axis {
-	sources := slices.DeleteFunc(slices.Clone(all), func(b *axis) bool { return !a.spells(b) })
-	if len(sources) == 0 || !a.determinedBy(sources...) {
-		return nil
-	}
-	return sources
-}
-
-// settles reports whether a cell that has a value of a is not free in its b.
+// settles reports whether choosing a value of a also fixes the value of b.
 func (a *axis) settles(b *axis) bool {
 	switch {
 	case a.name == "host" && b.choosesHosts(), a.name == "image" && b.name == "toolkit":
@@ -61,7 +17,7 @@ func (a *axis) settles(b *axis) bool {
 		// Windows and Linux share the branches of a driver, but no release.
 		return slices.ContainsFunc(a.values, func(v results.Value) bool { return len(numbers(v.Text)) > 1 })
 	default:
-		return a.spells(b)
+		return slices.Contains(a.from, b.name)
 	}
 }
 
@@ -96,5 +52,5 @@ func shapeOf(cell *results.Cell) string {
 // blockOf is equal for cells whose values may be mixed. An image or a driver
 // for one back end makes no sense with another.
 func blockOf(cell *results.Cell) [3]string {
-	return [3]string{shapeOf(cell), key(valueIn(cell, "backend")), key(valueIn(cell, "device"))}
+	return [3]string{shapeOf(cell), key(axes.ValueIn(cell, "backend")), key(axes.ValueIn(cell, "device"))}
 }

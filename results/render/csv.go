@@ -25,6 +25,12 @@ func CSV(w io.Writer, run *results.Run) error {
 	for _, fact := range csvFacts {
 		tail = append(tail, "facts."+fact)
 	}
+	hasTests := slices.ContainsFunc(run.Cells, func(cell results.Cell) bool {
+		return slices.ContainsFunc(cell.Checks, func(c results.Check) bool { return c.Tests != nil })
+	})
+	if hasTests {
+		tail = append(tail, "tests.passed", "tests.failed", "tests.skipped")
+	}
 	head := []string{"cell"}
 	for _, axis := range names {
 		if axis == "cell" || slices.Contains(tail, axis) {
@@ -49,7 +55,13 @@ func CSV(w io.Writer, run *results.Run) error {
 				place = append(place, env.Facts.Get(fact))
 			}
 			for _, check := range env.Checks {
-				out.row(label, csvCheck(check), place)
+				var counts []string
+				if t := check.Tests; t != nil {
+					counts = []string{strconv.Itoa(t.Passed), strconv.Itoa(t.Failed), strconv.Itoa(t.Skipped)}
+				} else if hasTests {
+					counts = make([]string, 3)
+				}
+				out.row(label, csvCheck(check), place, counts)
 			}
 		}
 	}

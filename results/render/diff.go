@@ -28,6 +28,9 @@ func (c Comparison) Terminal(w io.Writer, options TerminalOptions) error {
 		screen.Say("", part.tone, part.heading)
 		for _, item := range part.items[:min(len(part.items), listedProblems)] {
 			screen.Say("  ", "", item.what)
+			for _, line := range item.list {
+				screen.Say("    ", "", line)
+			}
 			for _, line := range item.where {
 				screen.Say("    ", view.Quiet, line)
 			}
@@ -53,7 +56,7 @@ func (c Comparison) Markdown(w io.Writer) error {
 			fmt.Fprintf(&b, "\n### %s\n\n", part.heading)
 			for _, item := range part.items[:min(len(part.items), most)] {
 				b.WriteString("- " + md.Block(item.what) + "\n")
-				for _, line := range item.where {
+				for _, line := range slices.Concat(item.list, item.where) {
 					b.WriteString("  - " + md.Code(line) + "\n")
 				}
 			}
@@ -77,7 +80,19 @@ func (c Comparison) title() string {
 
 func (c Comparison) headline() view.Headline {
 	d := c.Diff
-	counts := []string{view.Count(len(d.Regressions), "regression"), view.Count(len(d.Lost), "check") + " lost"}
+	inTests := func(changes []results.Change) string {
+		ids := map[string]bool{}
+		for _, change := range changes {
+			for _, id := range slices.Concat(change.Tests, change.Vanished) {
+				ids[id] = true
+			}
+		}
+		if len(ids) == 0 {
+			return ""
+		}
+		return " (" + view.Count(len(ids), "test") + ")"
+	}
+	counts := []string{view.Count(len(d.Regressions), "regression") + inTests(d.Regressions), view.Count(len(d.Lost), "check") + " lost" + inTests(d.Lost)}
 	for _, kind := range []struct {
 		n    int
 		noun string
@@ -102,20 +117,22 @@ type diffPart struct {
 }
 
 type diffItem struct {
-	what  string
-	where []string
+	what string
+	// list names the tests or the packages, and where the cells.
+	list, where []string
 }
 
 func (c Comparison) parts() []diffPart {
 	names := newCellNames(c.New, c.Old)
-	part := func(heading string, tone view.Tone, changes []results.Change) diffPart {
-		return diffPart{fmt.Sprintf("%s (%d)", heading, len(changes)), tone, names.changes(changes)}
+	part := func(heading string, tone view.Tone, changes []results.Change, ofTests string) diffPart {
+		return diffPart{fmt.Sprintf("%s (%d)", heading, len(changes)), tone, names.changes(changes, ofTests)}
 	}
 	return slices.DeleteFunc([]diffPart{
-		part("Regressions", view.Bad, c.Diff.Regressions), part("Lost coverage", view.Bad, c.Diff.Lost),
-		part("New failures", view.Known, c.Diff.Failures), part("New flakes", view.Known, c.Diff.Flakes),
-		part("Fixes", view.Good, c.Diff.Fixes), part("New coverage", view.Good, c.Diff.Gained),
+		part("Regressions", view.Bad, c.Diff.Regressions, "now failing"), part("Lost coverage", view.Bad, c.Diff.Lost, "now skipped"),
+		part("New failures", view.Known, c.Diff.Failures, ""), part("New flakes", view.Known, c.Diff.Flakes, ""),
+		part("Fixes", view.Good, c.Diff.Fixes, "now passing"), part("New coverage", view.Good, c.Diff.Gained, ""),
 		{"Changed images and drivers", grid.Strong, names.drift(c.Diff.Drift)},
+		{"Changed packages", grid.Strong, names.packages(c.Diff.Packages)},
 	}, func(p diffPart) bool { return len(p.items) == 0 })
 }
 
@@ -154,22 +171,66 @@ func (n cellNames) where(ids []string) []string {
 	return lines
 }
 
-// changes groups like changes across cells, and then across probes.
-func (n cellNames) changes(changes []results.Change) []diffItem {
+// listedNames bounds the tests, or the packages, that one item of a diff names.
+const listedNames = 20
+
+// changes groups like changes across cells, and then across probes. ofTests
+// says what became of the tests that the changes name.
+func (n cellNames) changes(changes []results.Change, ofTests string) []diffItem {
 	var byProbe, byCells grouping
 	for _, change := range changes {
 		how := cmp.Or(string(change.Old), "absent") + " → absent"
 		if change.Check != nil {
 			how = strings.TrimSuffix(how, "absent") + view.Summary(change.Check)
 		}
-		byProbe.add([2]string{how, change.Probe}, change.Cell)
+		lines := slices.Concat([]string{how}, testLines(ofTests, change.Tests), testLines("vanished", change.Vanished))
+		if change.Check != nil && change.Check.Tests != nil {
+			lines[0] += " (" + view.TestCounts(change.Check.Tests) + ")"
+		}
+		byProbe.add([2]string{strings.Join(lines, "\n"), change.Probe}, change.Cell)
 	}
 	for _, key := range byProbe.keys {
 		byCells.add([2]string{key[0], strings.Join(byProbe.members[key], " ")}, view.Name(key[1]))
 	}
 	var items []diffItem
 	for _, key := range byCells.keys {
-		items = append(items, diffItem{view.List(byCells.members[key], listedCells) + ": " + key[0], n.where(strings.Fields(key[1]))})
+		lines := strings.Split(key[0], "\n")
+		items = append(items, diffItem{view.List(byCells.members[key], listedCells) + ": " + lines[0], lines[1:], n.where(strings.Fields(key[1]))})
+	}
+	return items
+}
+
+func testLines(what string, ids []string) []string {
+	var lines []string
+	for _, id := range ids[:min(len(ids), listedNames)] {
+		lines = append(lines, what+": "+view.Name(id))
+	}
+	if more := len(ids) - listedNames; more > 0 {
+		lines = append(lines, what+": "+view.Count(more, "more test")+", which --format json names")
+	}
+	return lines
+}
+
+// packages tells together those that changed alike in the same cells.
+func (n cellNames) packages(changes []results.PackageChange) []diffItem {
+	var byChange, byCells grouping
+	for _, p := range changes {
+		byChange.add([2]string{p.Manager, p.Name + " " + cmp.Or(p.Old, "absent") + " → " + cmp.Or(p.New, "absent")}, p.Cell)
+	}
+	for _, key := range byChange.keys {
+		byCells.add([2]string{key[0], strings.Join(byChange.members[key], " ")}, key[1])
+	}
+	var items []diffItem
+	for _, key := range byCells.keys {
+		all := byCells.members[key]
+		item := diffItem{what: view.Name(key[0]) + ": " + view.Count(len(all), "package"), where: n.where(strings.Fields(key[1]))}
+		for _, change := range all[:min(len(all), listedNames)] {
+			item.list = append(item.list, view.Name(change))
+		}
+		if more := len(all) - listedNames; more > 0 {
+			item.list = append(item.list, fmt.Sprintf("and %d more, which --format json names", more))
+		}
+		items = append(items, item)
 	}
 	return items
 }
@@ -184,7 +245,7 @@ func (n cellNames) drift(drift []results.Drift) []diffItem {
 	}
 	var items []diffItem
 	for _, key := range byChange.keys {
-		items = append(items, diffItem{key[0] + ": " + key[1], n.where(byChange.members[key])})
+		items = append(items, diffItem{what: key[0] + ": " + key[1], where: n.where(byChange.members[key])})
 	}
 	return items
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/xml"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -20,11 +21,9 @@ type junitCounts struct {
 }
 
 type junitSuites struct {
-	XMLName xml.Name `xml:"testsuites"`
-	Name    string   `xml:"name,attr"`
 	junitCounts
-	Time   junitTime    `xml:"time,attr"`
-	Suites []junitSuite `xml:"testsuite"`
+	time   junitTime
+	suites []junitSuite
 }
 
 type junitSuite struct {
@@ -36,6 +35,9 @@ type junitSuite struct {
 	Hostname   string          `xml:"hostname,attr,omitempty"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      []junitCase     `xml:"testcase"`
+	// UsersTests is the XML of the test cases of checks.
+	UsersTests []byte `xml:",innerxml"`
+	checks     []*results.Check
 }
 
 type junitProperty struct {
@@ -69,11 +71,12 @@ func (t junitTime) MarshalText() ([]byte, error) {
 // JUnit writes a suite for each cell and a case for each selected check: a
 // failure if it was unexpected, an error if it could not be tested, and skipped
 // if it is unsupported, a known failure or not run. As skips turn no CI red, a
-// run that is incomplete through them alone gets one more case, an error.
+// run that is incomplete through them alone gets one more case, an error. The
+// test cases of the user's own suites follow the checks.
 func JUnit(w io.Writer, run *results.Run) error {
 	sheet := view.NewSheet(run)
 	logs := &view.Logs{Run: run}
-	all := junitSuites{Name: sheet.Title()}
+	all := junitSuites{}
 	for _, cell := range sheet.Cells {
 		all.add(newSuite(sheet, cell, logs))
 	}
@@ -87,13 +90,18 @@ func JUnit(w io.Writer, run *results.Run) error {
 		all.add(suite)
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
-	_, _ = out.WriteString(xml.Header) // Flush has the error.
-	encoder := xml.NewEncoder(out)
-	encoder.Indent("", "  ")
-	if err := encoder.Encode(all); err != nil {
-		return err
+	// A failed write is kept by out until Flush.
+	fmt.Fprintf(out, `%s<testsuites name=%s tests="%d" failures="%d" errors="%d" time="%.3f">`+"\n",
+		xml.Header, attribute(sheet.Title()), all.Tests, all.Failures, all.Errors, all.time)
+	encoder, tests := xml.NewEncoder(out), testWriter{openings: map[string]string{}}
+	encoder.Indent("  ", "  ")
+	for _, suite := range all.suites {
+		suite.UsersTests = tests.of(suite.checks)
+		if err := encoder.EncodeElement(suite, xml.StartElement{Name: xml.Name{Local: "testsuite"}}); err != nil {
+			return err
+		}
 	}
-	_ = out.WriteByte('\n')
+	_, _ = out.WriteString("\n</testsuites>\n")
 	return out.Flush()
 }
 
@@ -130,6 +138,7 @@ func newSuite(sheet *view.Sheet, cell *results.Cell, logs *view.Logs) junitSuite
 			c.Skipped = &junitResult{Message: view.Summary(check)}
 		}
 		suite.add(c)
+		suite.addTests(check)
 	}
 	return suite
 }
@@ -147,6 +156,6 @@ func (s *junitSuite) add(c junitCase) {
 }
 
 func (s *junitSuites) add(suite junitSuite) {
-	s.Suites, s.Time = append(s.Suites, suite), s.Time+suite.Time
+	s.suites, s.time = append(s.suites, suite), s.time+suite.Time
 	s.Tests, s.Failures, s.Errors = s.Tests+suite.Tests, s.Failures+suite.Failures, s.Errors+suite.Errors
 }

@@ -82,7 +82,7 @@ func markdownHead(sheet *view.Sheet) string {
 func (m *markdown) String() string {
 	parts := []string{m.head}
 	if m.level < verdictOnly {
-		parts = append(parts, m.explanations(), m.problemList(),
+		parts = append(parts, m.explanations(), m.key(), m.problemList(),
 			m.notes("Known failures", m.findings.Known), m.notes("Not run", m.findings.NotRun))
 		if m.tableRows > 0 {
 			parts = append(parts, "### Support\n", supportMarkdown(m.table, m.tableRows))
@@ -99,6 +99,14 @@ func (m *markdown) explanations() string {
 		b.WriteString("- " + md.Block(line) + "\n")
 	}
 	return b.String()
+}
+
+func (m *markdown) key() string {
+	var lines []string
+	for _, line := range m.sheet.Key() {
+		lines = append(lines, md.Block(line)+"\n")
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (m *markdown) problemList() string {

@@ -22,7 +22,7 @@ func SVG(w io.Writer, run *results.Run) error {
 	headline := sheet.Headline()
 	picture := svg.Table{
 		Title: sheet.Title(), Verdict: view.Chip{Text: headline.Word, Tone: headline.Tone},
-		Above: []string{strings.Join(sheet.About(), " · ")}, Legend: sheet.Total, Below: sheet.Caveats(),
+		Above: []string{strings.Join(sheet.About(), " · ")}, Legend: sheet.Total, Below: append(sheet.Key(), sheet.Caveats()...),
 	}
 	for _, group := range sheet.Groups {
 		picture.Columns = append(picture.Columns, view.Name(group))

@@ -66,7 +66,7 @@ func (t terminal) grid() {
 	grid.Draw(t.Screen, t.sheet, t.sheet.Cells, nil)
 	t.Blank()
 	t.legend()
-	for _, caveat := range t.sheet.Caveats() {
+	for _, caveat := range append(t.sheet.Key(), t.sheet.Caveats()...) {
 		t.Say("", "", caveat)
 	}
 }
@@ -117,7 +117,7 @@ func (t terminal) problem(f view.Finding) {
 	const indent = "  "
 	t.Say(t.Paint(f.Mark.Tone, f.Mark.Symbol)+" ", f.Mark.Tone, f.Heading())
 	for _, cell := range f.Cells[:min(len(f.Cells), listedCells)] {
-		label := append([]string{t.sheet.ID(cell)}, view.Pairs(cell.Axes, t.sheet.Telling)...)
+		label := append([]string{t.sheet.ID(cell)}, view.Pairs(cell.Axes, t.sheet.Labels)...)
 		if len(label) == 1 {
 			t.Add(indent + label[0])
 		} else {

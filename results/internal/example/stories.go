@@ -2,6 +2,7 @@ package example
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -106,4 +107,36 @@ func cudaCell(toolkit, driver, platform string, python int) results.Cell {
 		leaveOut(&cell, 1, "init did not pass", false)
 	}
 	return cell
+}
+
+// LargeSuite is a matrix of so many tens of cells, each with 500 packages and a
+// suite of so many cases. One case in 100 is skipped, as many fail on an old
+// driver, and in each cell as many again fail by chance, which the seed decides.
+func LargeSuite(tens, cases int, seed uint64) *results.Run {
+	random := rand.New(rand.NewPCG(seed, 0))
+	ids := make([]string, cases)
+	for i := range ids {
+		ids[i] = fmt.Sprintf("tests.test_module_%03d.TestKernels::test_reduction_matches_numpy[float32-%05d]", i/100, i)
+	}
+	cells := make([]results.Cell, 10*tens)
+	for i := range cells {
+		driver, python := 520+i%5*15, 9+i/10
+		cells[i] = Cell(fmt.Sprintf("driver=%d platform=%s python=3.%d", driver, []string{"linux", "wsl"}[i/5%2], python), "init:pass tests:fail")
+		for p := range 500 {
+			cells[i].Packages = append(cells[i].Packages, results.Package{Manager: "conda", Name: fmt.Sprint("lib", p), Version: fmt.Sprint("1.", python*(p%2))})
+		}
+		var all results.Cases
+		for n, id := range ids {
+			switch {
+			case n%100 == 0:
+				all.Skipped = append(all.Skipped, results.Case{ID: id, Message: "needs two devices"})
+			case n%100 == 1 && driver < 550, random.IntN(100) == 0:
+				all.Failed = append(all.Failed, results.Case{ID: id, Message: fmt.Sprint("AssertionError: the sum is off by ", random.Float64())})
+			default:
+				all.Passed = append(all.Passed, id)
+			}
+		}
+		cells[i].Checks[1].SetCases(all)
+	}
+	return Run("driver platform python", cells...)
 }

@@ -24,7 +24,7 @@ var machineFacts = []string{"gpu", "driver", "platform"}
 
 func (c *collector) addAxes(cells []results.Cell) {
 	sparse := c.sheet.Sparse()
-	for _, name := range c.sheet.Telling {
+	for _, name := range c.sheet.Labels {
 		declared := func(cell *results.Cell) string { return view.Values(cell.Axes, []string{name})[0] }
 		value := declared
 		if slices.Contains(machineFacts, name) {

@@ -43,6 +43,7 @@ func (r *roles) fold(units []*unit, notes *view.Set) Entry {
 		entry.Grade = Partial
 	case count[Unsupported] > 0:
 		entry.Grade = Unsupported
+		entry.CannotWork = !slices.ContainsFunc(setups, func(s setup) bool { return !s.unit.cannotWork })
 	case count[Untested] > 0 || !whole:
 		entry.Grade, entry.Partly = Untested, begun
 	case count[Workaround] > 0:

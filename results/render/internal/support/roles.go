@@ -48,8 +48,10 @@ func chooseRoles(sheet *view.Sheet, rows, columns []string) (*roles, error) {
 			r.overrides = append(r.overrides, axis)
 		default:
 			r.folded = append(r.folded, axis)
-			tells := func(by string) bool { return by == factsPrefix+axis || sheet.Decides(by, axis) }
-			if slices.Contains(sheet.Telling, axis) && !slices.ContainsFunc(shown, tells) {
+			tells := func(by string) bool {
+				return by == factsPrefix+axis || axes.Decide(sheet.Run.Cells, []string{by}, axis)
+			}
+			if slices.Contains(sheet.Labels, axis) && !slices.ContainsFunc(shown, tells) {
 				r.free[axis] = &view.Set{}
 			}
 		}
@@ -101,7 +103,7 @@ func (r *roles) chooseDefaults(sheet *view.Sheet) {
 			r.columns = append(r.columns, axis)
 		}
 	}
-	for _, axis := range sheet.Telling {
+	for _, axis := range sheet.Labels {
 		if !axes.IsVariable(axis) && !slices.Contains(axes.OfHost, axis) {
 			r.rows = append(r.rows, axis)
 		}

@@ -82,12 +82,12 @@ func (r *roles) grade(units []*unit) setup {
 	case chosen.grade == Untested:
 		s.notes = append(s.notes, "Did not run")
 	case best == "" && len(worse) > 0:
-		s.notes = append(s.notes, "Fails with "+view.List(worse, mostNames))
+		s.notes = append(s.notes, "Fails with "+either(worse))
 	case best == "":
 	case even && (chosen.grade != Supported || !r.departs(chosen)):
 		s.notes = append(s.notes, "Tested only with "+view.List(overrides, mostNames))
 	case plain == nil && chosen.grade == Supported && slices.ContainsFunc(worse, func(o string) bool { return chosen.dodges(byOverride[o]) }):
-		s.grade, s.notes = Partial, append(s.notes, "Fails with "+view.List(worse, mostNames)+", in a check that does not run with "+best)
+		s.grade, s.notes = Partial, append(s.notes, "Fails with "+either(worse)+", in a check that does not run with "+best)
 		return s
 	case plain != nil && elsewhere(plain, chosen):
 		s.grade, s.notes = Partial, append(slices.Clone(plain.notes), "It does better with "+best+", but on another machine")
@@ -97,8 +97,8 @@ func (r *roles) grade(units []*unit) setup {
 			s.grade, s.override = Workaround, best
 		}
 	}
-	if len(chosen.leftOut) > 0 && s.grade != Untested && s.grade != Unsupported {
-		s.notes = append(s.notes, "Not tested there: "+view.List(chosen.leftOut, 2*mostNames))
+	if s.grade != Untested && s.grade != Unsupported {
+		s.notes = append(s.notes, chosen.caveats...)
 	}
 	return s
 }
@@ -122,8 +122,17 @@ func needs(override string, plain *unit, worse []string) string {
 	case plain != nil && plain.grade != Untested && len(plain.notes) > 0:
 		return fmt.Sprintf("Set %s. Without it, %s", override, plain.notes[0])
 	case plain == nil && len(worse) > 0:
-		return fmt.Sprintf("Set %s. It fails with %s", override, view.List(worse, mostNames))
+		return fmt.Sprintf("Set %s. It fails with %s", override, either(worse))
 	default:
 		return fmt.Sprintf("Set %s. It is untested without", override)
 	}
+}
+
+// either lists overrides of which each one is enough to fail.
+func either(overrides []string) string {
+	text := strings.Join(overrides[:min(len(overrides), mostNames)], ", or with ")
+	if more := len(overrides) - mostNames; more > 0 {
+		text += ", or with " + view.Count(more, "other")
+	}
+	return text
 }

@@ -48,6 +48,8 @@ type Entry struct {
 	Overrides []string `json:"overrides,omitempty"`
 	// Partly marks an Untested entry of which some part ran, and passed.
 	Partly bool `json:"partly_tested,omitempty"`
+	// CannotWork marks an Unsupported entry that an audit of the files condemned.
+	CannotWork bool `json:"cannot_work,omitempty"`
 	// Notes are places in the table's Notes, counted from 1.
 	Notes []int `json:"notes,omitempty"`
 }
@@ -61,6 +63,8 @@ func (e Entry) Mark() view.Mark {
 		return view.Mark{Symbol: "◆", Name: "workaround", Tone: view.Aided}
 	case e.Grade == Partial:
 		return view.Mark{Symbol: "◐", Name: "partial", Tone: view.Known}
+	case e.CannotWork:
+		return view.Mark{Symbol: "✗", Name: "cannot work", Tone: view.Bad}
 	case e.Grade == Unsupported:
 		return view.Mark{Symbol: "✗", Name: "unsupported", Tone: view.Bad}
 	case e.Partly:

@@ -59,7 +59,7 @@ func (t *Table) joinLikeRows() {
 		return
 	}
 	same := func(a, b Entry) bool {
-		return a.Grade == b.Grade && a.Partly == b.Partly && slices.Equal(a.Notes, b.Notes) && slices.Equal(a.Overrides, b.Overrides)
+		return a.Grade == b.Grade && a.Partly == b.Partly && a.CannotWork == b.CannotWork && slices.Equal(a.Notes, b.Notes) && slices.Equal(a.Overrides, b.Overrides)
 	}
 	for axis := range slices.Backward(t.RowAxes) {
 		joined := t.Rows[:1]

@@ -2,6 +2,7 @@ package support
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,8 +21,10 @@ type unit struct {
 	notes          []string
 	// lacking names the unsupported probes.
 	lacking []string
-	// leftOut names the probes that ran elsewhere and are not part of this unit.
-	leftOut []string
+	// cannotWork means that an audit condemned the unit, and nothing passed in it.
+	cannotWork bool
+	// caveats qualify what passed, and are told after the notes.
+	caveats []string
 	checks  []results.Check
 }
 
@@ -33,7 +36,7 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 		for _, env := range cell.Environments() {
 			checks := checksOf(cell, &env)
 			if !r.byProbe {
-				all = append(all, newUnit(cell, &env.Facts, "", checks))
+				all = append(all, newUnit(cell, &env, "", checks))
 				continue
 			}
 			var groups view.Set
@@ -43,7 +46,7 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 				byGroup[view.Group(check.Probe)] = append(byGroup[view.Group(check.Probe)], check)
 			}
 			for _, group := range groups.Items {
-				all = append(all, newUnit(cell, &env.Facts, group, byGroup[group]))
+				all = append(all, newUnit(cell, &env, group, byGroup[group]))
 			}
 		}
 	}
@@ -70,7 +73,8 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 	return all
 }
 
-// findLeftOut names a group in place of its probes if all of them were left out.
+// findLeftOut notes the probes that ran elsewhere in the table and that a
+// condition left out of this unit, or their group if all of it was left out.
 func (u *unit) findLeftOut(tested []string) {
 	var here, leftOut view.Set
 	for _, check := range u.checks {
@@ -86,7 +90,9 @@ func (u *unit) findLeftOut(tested []string) {
 			leftOut.Add(view.Name(view.Group(probe)))
 		}
 	}
-	u.leftOut = leftOut.Items
+	if len(leftOut.Items) > 0 {
+		u.caveats = append(u.caveats, "Not tested there: "+leftOut.List(2*mostNames))
+	}
 }
 
 // checksOf adds to a variant's checks those that it lacks: from another run in
@@ -117,12 +123,12 @@ func checksOf(cell, variant *results.Cell) []results.Check {
 // Works reports whether a cell is supported as it is, wherever it ran.
 func Works(cell *results.Cell) bool {
 	return !slices.ContainsFunc(cell.Environments(), func(env results.Cell) bool {
-		return newUnit(cell, &env.Facts, "", checksOf(cell, &env)).grade != Supported
+		return newUnit(cell, &env, "", checksOf(cell, &env)).grade != Supported
 	})
 }
 
-func newUnit(cell *results.Cell, facts *results.Facts, group string, checks []results.Check) *unit {
-	u := &unit{cell: cell, facts: facts, group: group, checks: checks}
+func newUnit(cell, env *results.Cell, group string, checks []results.Check) *unit {
+	u := &unit{cell: cell, facts: &env.Facts, group: group, checks: checks, caveats: caveats(env, checks)}
 	var gates, missing int
 	var shut bool
 	var reasons view.Set
@@ -139,6 +145,7 @@ func newUnit(cell *results.Cell, facts *results.Facts, group string, checks []re
 			u.lacking = append(u.lacking, view.Name(check.Probe))
 		case check.Status.Failed():
 			u.failed++
+			u.cannotWork = u.cannotWork || check.Predicted
 			shut = shut || gate && check.Status != results.Flaky
 			reason := footnote(check)
 			reasons.Add(reason)
@@ -151,9 +158,13 @@ func newUnit(cell *results.Cell, facts *results.Facts, group string, checks []re
 	for _, reason := range reasons.Items {
 		u.notes = append(u.notes, view.List(probes[reason], mostProbes)+": "+reason)
 	}
-	sometimes := slices.ContainsFunc(checks, func(c results.Check) bool { return c.Status == results.Flaky })
+	// A suite in which some tests pass works in part, as a flaky check does.
+	sometimes := slices.ContainsFunc(checks, func(c results.Check) bool {
+		return c.Status == results.Flaky || c.Status == results.Fail && c.Tests != nil && c.Tests.Passed > 0
+	})
+	u.cannotWork = u.cannotWork && u.passed == 0
 	switch {
-	case shut, u.passed == 0 && missing == 0 && !sometimes && u.failed+len(u.lacking) > 0:
+	case shut, u.cannotWork, u.passed == 0 && missing == 0 && !sometimes && u.failed+len(u.lacking) > 0:
 		u.grade = Unsupported
 	case u.failed > 0:
 		u.grade = Partial
@@ -162,13 +173,32 @@ func newUnit(cell *results.Cell, facts *results.Facts, group string, checks []re
 	default:
 		u.grade = Supported
 	}
-	if facts.ForwardCompat != "" && u.grade != Untested {
-		u.notes = append(u.notes, "Ran on the image's libcuda "+view.Name(facts.ForwardCompat)+" by forward compatibility, which GeForce cards lack")
+	if u.facts.ForwardCompat != "" && u.grade != Untested {
+		u.notes = append(u.notes, "Ran on the image's libcuda "+view.Name(u.facts.ForwardCompat)+" by forward compatibility, which GeForce cards lack")
 	}
 	if missing > 0 && u.grade == Partial {
 		u.notes = append(u.notes, "Some checks did not run")
 	}
 	return u
+}
+
+// caveats says where a result may not hold for what the entry is labelled with.
+func caveats(env *results.Cell, checks []results.Check) []string {
+	var usages view.Set
+	probes := map[string][]string{}
+	for i := range checks {
+		usage := view.Usage(&checks[i])
+		usages.Add(usage)
+		probes[usage] = append(probes[usage], view.Name(checks[i].Probe))
+	}
+	var notes []string
+	for _, usage := range usages.Items {
+		notes = append(notes, view.List(probes[usage], mostNames)+" "+usage)
+	}
+	if audit := env.Audit; audit.Verdict == "partial" || audit.Verdict == "jit" {
+		notes = append(notes, "audit: "+view.Sentence(cmp.Or(audit.Reason, audit.Verdict), longestFootnote))
+	}
+	return notes
 }
 
 // hasProbes reports whether the unit has any check but its gates.
@@ -185,13 +215,18 @@ func (u *unit) dodges(other *unit) bool {
 	})
 }
 
+const longestFootnote = 200
+
 // footnote prefers the maintainer's own words, from expect.
 func footnote(check *results.Check) string {
-	const longest = 200
-	if check.Expected && check.Known != "" {
-		return view.Sentence(check.Known, 2*longest)
+	var tests string
+	if t := check.Tests; t != nil && t.Failed > 0 {
+		tests = fmt.Sprintf(" (%d of %s)", t.Failed, view.Count(t.Passed+t.Failed, "test"))
 	}
-	if why := view.Sentence(cmp.Or(check.Cause, view.Reason(check)), longest); why != "" {
+	if check.Expected && check.Known != "" {
+		return view.Sentence(check.Known, 2*longestFootnote) + tests
+	}
+	if why := view.Sentence(cmp.Or(check.Cause, view.Reason(check)), longestFootnote); why != "" {
 		return view.What(check) + ", " + why
 	}
 	return view.What(check)

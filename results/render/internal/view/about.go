@@ -68,7 +68,7 @@ func (s *Sheet) Machines(most int) string {
 
 // Tested reports whether a check says anything about its environment.
 func Tested(check results.Check) bool {
-	return check.Status != results.NotRun && check.Status != results.Error
+	return check.Status != results.NotRun && check.Status != results.Error && !check.Predicted
 }
 
 // Caveats says what the run left out on purpose.

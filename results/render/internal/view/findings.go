@@ -45,7 +45,9 @@ func (s *Sheet) Findings() Findings {
 	}
 	reason := func(c *results.Check) string { return c.Reason }
 	found := Findings{
-		Problems:    s.group(IsProblem, func(c *results.Check) string { return signature(c) + shape(strings.Join(c.Tail, "\n")) }),
+		Problems: s.group(IsProblem, func(c *results.Check) string {
+			return signature(c) + failedTests(c) + shape(strings.Join(c.Tail, "\n"))
+		}),
 		Known:       s.group(known, Summary),
 		Unsupported: s.group(is(results.Unsupported), reason),
 		NotRun:      s.byReason(),

@@ -12,7 +12,7 @@ import (
 
 // Label tells a cell from the others: "toolkit=12.4 platform=wsl".
 func (s *Sheet) Label(cell *results.Cell) string {
-	return strings.Join(Pairs(cell.Axes, s.Telling), " ")
+	return strings.Join(Pairs(cell.Axes, s.Labels), " ")
 }
 
 // FixedPairs returns NAME=VALUE for each axis that does not vary.

@@ -82,7 +82,8 @@ func (t *Tally) Add(check *results.Check) {
 
 // An Entry is one cell's checks of one probe group.
 type Entry struct {
-	tally Tally
+	tally  Tally
+	suites suiteTally
 	// narrowed means that the group has further checks, which were not selected.
 	narrowed bool
 }
@@ -102,14 +103,14 @@ func (e Entry) Chips() []Chip {
 			chips[i].Text += strconv.Itoa(share.N)
 		}
 	}
-	return chips
+	return append(chips, e.suites.chips()...)
 }
 
 // Text joins the painted chips.
 func (e Entry) Text(paint func(Tone, string) string) string {
-	parts := make([]string, len(e.tally))
-	for i, chip := range e.Chips() {
-		parts[i] = paint(chip.Tone, chip.Text)
+	var parts []string
+	for _, chip := range e.Chips() {
+		parts = append(parts, paint(chip.Tone, chip.Text))
 	}
 	return strings.Join(parts, " ")
 }

@@ -16,11 +16,13 @@ type Sheet struct {
 	// Of the run's Axes, Fixed names those that have one value in all of Cells,
 	// and Varying the others, all in written order.
 	Axes, Fixed, Varying []string
-	// Telling is Varying without an image whose name only spells out another axis.
-	Telling []string
-	Groups  []string
-	Total   Tally
+	// Labels names the axes that a cell is labelled with: Varying, without an
+	// image that a template fills in from the others.
+	Labels []string
+	Groups []string
+	Total  Tally
 
+	suites   suiteTally
 	column   map[string]int
 	idLength int
 	// explained keeps a costly answer.
@@ -75,29 +77,14 @@ func (s *Sheet) sortAxes() {
 			s.Fixed = append(s.Fixed, name)
 		}
 	}
-	s.Telling = slices.DeleteFunc(slices.Clone(s.Varying), func(axis string) bool {
-		return axis == "image" && slices.ContainsFunc(s.Varying, s.spellsImage)
-	})
-}
-
-func (s *Sheet) spellsImage(axis string) bool {
-	other := func(c *results.Cell) bool {
-		return c.Axes[axis].Text == "" || !strings.Contains(c.Axes["image"].Text, c.Axes[axis].Text)
-	}
-	return axis != "image" && !axes.IsVariable(axis) && !slices.ContainsFunc(s.Cells, other) && s.Decides(axis, "image")
-}
-
-// Decides reports whether the value of one axis tells that of another.
-func (s *Sheet) Decides(by, axis string) bool {
-	seen := map[string]results.Value{}
-	for _, cell := range s.Cells {
-		key := cell.Axes[by].String()
-		if value, ok := seen[key]; ok && !value.Equal(cell.Axes[axis]) {
+	s.Labels = slices.DeleteFunc(slices.Clone(s.Varying), func(axis string) bool {
+		if axis != "image" {
 			return false
 		}
-		seen[key] = cell.Axes[axis]
-	}
-	return true
+		// A variable is no label: the support table folds it into its entries.
+		from := slices.DeleteFunc(slices.Clone(axes.Sources(s.Run, axis)), axes.IsVariable)
+		return len(from) > 0 && axes.Decide(s.Run.Cells, from, axis)
+	})
 }
 
 func (s *Sheet) findGroups() {
@@ -105,6 +92,7 @@ func (s *Sheet) findGroups() {
 		for i := range cell.Checks {
 			if check := &cell.Checks[i]; s.Run.InScope(*check) {
 				s.Total.Add(check)
+				s.suites.add(check)
 				if _, seen := s.column[Group(check.Probe)]; !seen {
 					s.column[Group(check.Probe)] = 0
 					s.Groups = append(s.Groups, Group(check.Probe))
@@ -126,6 +114,7 @@ func (s *Sheet) Entries(cell *results.Cell) []Entry {
 		check := &cell.Checks[i]
 		if column, ok := s.column[Group(check.Probe)]; ok && s.Run.InScope(*check) {
 			entries[column].tally.Add(check)
+			entries[column].suites.add(check)
 		} else if ok {
 			entries[column].narrowed = true
 		}

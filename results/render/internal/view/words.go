@@ -39,12 +39,17 @@ func counts(check *results.Check) string {
 	return strings.Join(parts, ", ")
 }
 
-// Reason returns a check's reason without the counts that What gives.
+// Reason returns a check's reason. The first release began it with the counts of
+// the repeats, which What already gives.
 func Reason(check *results.Check) string {
-	if head, rest, ok := strings.Cut(check.Reason, ": "); ok && len(check.Counts) > 1 && strings.HasPrefix(head, counts(check)+" in ") {
-		return rest
+	if len(check.Counts) < 2 {
+		return check.Reason
 	}
-	return check.Reason
+	runs := 0
+	for _, n := range check.Counts {
+		runs += n
+	}
+	return strings.TrimPrefix(check.Reason, fmt.Sprintf("%s in %d runs: ", counts(check), runs))
 }
 
 // why gives the reason for a result on one line.
@@ -135,6 +140,7 @@ func Details(check *results.Check) []Detail {
 	if check.Status.Failed() && !check.Expected {
 		details = append(details, Detail{"known", Sentence(check.Known, longestReason)})
 	}
+	details = append(details, suiteDetails(check)...)
 	for _, note := range check.Notes[:min(len(check.Notes), 5)] {
 		details = append(details, Detail{"note", Sentence(note, longestReason)})
 	}

@@ -1,0 +1,40 @@
+package bisect
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpumatrix/gpumatrix/results"
+)
+
+// judgeTest judges a cell by the test cases that a pattern names, whatever became
+// of the rest of their suite. A cell that skipped them, or ended before it
+// reported them, is untestable.
+func judgeTest(checks []results.Check, pattern string) Trial {
+	// The pattern is a whole id or the part after any "::", and * stands for any text.
+	matches := regexp.MustCompile(`(?s)(^|::)` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `$`).MatchString
+	matchesCase := func(c results.Case) bool { return matches(c.ID) }
+	trial := Trial{Verdict: Untestable, Reason: "no report has a test " + pattern}
+	if at := slices.IndexFunc(checks, func(c results.Check) bool {
+		return c.Tests == nil && (c.Status.Failed() || c.Status == results.Error)
+	}); at >= 0 {
+		trial.Reason += "; " + reasonOf(checks[at])
+	}
+	for _, check := range checks {
+		if at := slices.IndexFunc(check.Cases.Failed, matchesCase); at >= 0 {
+			failed := check.Cases.Failed[at]
+			trial = Trial{Verdict: Bad, Reason: strings.TrimSuffix(strings.Join(strings.Fields(failed.ID+": "+failed.Message), " "), ":")}
+			if check.Status == results.Flaky {
+				trial.Verdict = Flaky
+			}
+			return trial
+		}
+		if slices.ContainsFunc(check.Cases.Passed, matches) {
+			trial = Trial{Verdict: Good}
+		} else if trial.Verdict != Good && slices.ContainsFunc(check.Cases.Skipped, matchesCase) {
+			trial.Reason = pattern + " was skipped"
+		}
+	}
+	return trial
+}
