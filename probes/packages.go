@@ -14,6 +14,13 @@ func Packages(getenv func(name string) string) []results.Package {
 	return storedPackages(installed.List(getenv))
 }
 
+// Packages lists the software that is installed in the cell, as the function
+// Packages does. It follows the variables that the steps so far have exported.
+func (s *Session) Packages() ([]results.Package, error) {
+	reply, err := s.ask(wire.Request{Packages: true})
+	return storedPackages(reply.Packages), err
+}
+
 func storedPackages(listed []wire.Package) []results.Package {
 	packages := make([]results.Package, len(listed))
 	for i, p := range listed {

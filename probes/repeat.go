@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -39,6 +40,8 @@ type repeats struct {
 	counts  map[results.Status]int
 	runs    int
 	seconds float64
+	// all gathers the cases of every run, and the first thing that one left untested.
+	all results.Check
 }
 
 func (r *repeats) add(check results.Check, output string) {
@@ -48,6 +51,16 @@ func (r *repeats) add(check results.Check, output string) {
 	r.counts[check.Status]++
 	r.runs++
 	r.seconds += check.Seconds
+	if check.Tests != nil {
+		all, more := r.all.Cases, check.Cases
+		r.all.SetCases(results.Cases{
+			Passed: slices.Concat(all.Passed, more.Passed), Failed: slices.Concat(all.Failed, more.Failed), Skipped: slices.Concat(all.Skipped, more.Skipped),
+		})
+	}
+	if check.Status == results.Error {
+		check.Incomplete = check.Reason
+	}
+	r.all.Incomplete = cmp.Or(r.all.Incomplete, check.Incomplete)
 	// Known failures are applied later, so for now any pass is an expected one.
 	check.Expected = check.Expected || check.Status == results.Pass
 	if r.runs == 1 || check.Severity() > r.worst.Severity() {
@@ -57,6 +70,9 @@ func (r *repeats) add(check results.Check, output string) {
 
 func (r *repeats) check() results.Check {
 	check := r.worst
+	if check.Tests, check.Cases, check.Incomplete = r.all.Tests, r.all.Cases, r.all.Incomplete; check.Tests == nil || !check.Status.Failed() {
+		check.Incomplete = ""
+	}
 	check.Expected = check.Expected && check.Status != results.Pass
 	if r.runs == 1 {
 		return check

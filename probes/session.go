@@ -37,6 +37,8 @@ type Session struct {
 	secrets      secret.Values
 	sharedCgroup bool
 	facts        results.Facts
+	// initUsed is nil until an init has been watched.
+	initUsed *wire.Usage
 }
 
 // Connect greets the agent at the other end of a stream.
@@ -64,6 +66,9 @@ func (s *Session) Mask(text string) string { return s.secrets.Mask(text) }
 // Run runs one step and judges it.
 func (s *Session) Run(step Step) (Outcome, error) {
 	reply, err := s.ask(wire.Request{Step: step.request()})
+	for ; err == nil && reply.Printed != nil && step.Live != nil; reply, err = s.receive() {
+		_, _ = step.Live.Write(reply.Printed) // The verdict matters more than the view.
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -73,6 +78,19 @@ func (s *Session) Run(step Step) (Outcome, error) {
 	}
 	s.learn(seen.Notes.Facts, seen.Notes.Libraries)
 	outcome := judge(step, *seen, s.sharedCgroup)
+	switch {
+	case step.isCommand():
+		if step.Name == results.SetupProbe {
+			seen.NothingRan = "" // A build may well run a test target that is empty.
+		}
+		judgeSuite(&outcome, step, *seen, s.initUsed)
+	case step.Builtin == results.InitProbe && seen.Used != nil:
+		s.initUsed = seen.Used
+	}
+	if s.initUsed != nil {
+		// The built-in probes list their own libraries, which misses none.
+		s.initUsed.Libraries = append(s.initUsed.Libraries, seen.Notes.Libraries...)
+	}
 	outcome.Reason = s.Mask(outcome.Reason)
 	outcome.Output = string(seen.Output)
 	if outcome.Status == results.Unsupported && step.isCommand() {
@@ -122,12 +140,15 @@ func (s *Session) Close() error {
 }
 
 func (s *Session) ask(request wire.Request) (wire.Reply, error) {
-	var reply wire.Reply
-	err := wire.Write(s.out, request)
-	if err == nil {
-		err = wire.Read(s.in, &reply)
+	if err := wire.Write(s.out, request); err != nil {
+		return wire.Reply{}, fmt.Errorf("the agent stopped without an answer: %w", err)
 	}
-	switch {
+	return s.receive()
+}
+
+func (s *Session) receive() (wire.Reply, error) {
+	var reply wire.Reply
+	switch err := wire.Read(s.in, &reply); {
 	case errors.Is(err, io.EOF):
 		return wire.Reply{}, errors.New("the agent stopped without an answer")
 	case err != nil:

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"cmp"
+	"io"
 	"math"
 	"regexp"
 	"time"
@@ -35,6 +36,18 @@ type Step struct {
 	Env map[string]*string
 	// Timeout defaults to a minute.
 	Timeout time.Duration
+
+	// JUnit holds globs for the reports that a command writes. MaxSkipped limits
+	// the skips in them, as a count such as "12" or a share such as "10%".
+	JUnit      []string
+	MaxSkipped string
+	// Watch asks which devices and GPU libraries the step uses. A command's are
+	// compared with those of the session's init, if that was watched too.
+	Watch bool
+	// UsesDevice makes it an error if a command is not seen to use its Device.
+	UsesDevice bool
+	// Live, if not nil, is given the output while the step runs, with secrets masked.
+	Live io.Writer
 }
 
 // An Outcome is the verdict on one step, before known failures are applied.
@@ -55,6 +68,11 @@ type Outcome struct {
 	// Unkillable means that the step's processes are still there, stuck in
 	// the kernel, so that the cell can run nothing more.
 	Unkillable bool
+	// Cases is set if a command's reports were read, and Used if it was watched.
+	Cases *results.Cases
+	Used  *results.Used
+	// Incomplete is as in results.Check.
+	Incomplete string
 }
 
 // stepOf returns the process that one of a launch's commands stands for.
@@ -73,17 +91,28 @@ func stepOf(launch *results.Launch, name string, c results.Command) Step {
 		step.ABIStruct, step.ABIFiles = c.ABI[0], [2]string(c.ABI[1:])
 	case c.IsBuiltin():
 		step.Builtin, step.Backend, step.Device = name, launch.Backend, launch.Device
+		step.Watch = name == results.InitProbe
+	case name != results.SetupProbe:
+		step.JUnit, step.MaxSkipped, step.UsesDevice = c.JUnit, c.MaxSkipped, c.UsesDevice
+		step.Watch, step.Device = true, launch.Device
 	}
 	return step
 }
 
 // check returns the outcome as a probe's check.
 func (o Outcome) check(probe string) results.Check {
-	return results.Check{
+	check := results.Check{
 		Probe: probe, Status: o.Status, Reason: o.Reason, Cause: o.Cause,
 		ExitCode: o.ExitCode, Signal: o.Signal, Call: o.Call, Seconds: float64(o.Elapsed.Milliseconds()) / 1000,
-		Expected: o.Limit != "", Known: o.Limit,
+		Expected: o.Limit != "", Known: o.Limit, Incomplete: o.Incomplete,
 	}
+	if o.Cases != nil {
+		check.SetCases(*o.Cases)
+	}
+	if o.Used != nil {
+		check.Used = *o.Used
+	}
+	return check
 }
 
 func (s Step) timeout() time.Duration { return cmp.Or(s.Timeout, time.Minute) }
@@ -92,6 +121,7 @@ func (s Step) isCommand() bool { return s.Builtin == "" && s.ABIStruct == "" }
 
 func (s Step) request() *wire.Step {
 	request := &wire.Step{Script: s.Script, Argv: s.Argv, Env: s.Env, Timeout: s.timeout()}
+	request.JUnit, request.Watch, request.Live = s.JUnit, s.Watch || s.UsesDevice, s.Live != nil
 	if s.Builtin != "" {
 		request.Worker = []string{cmp.Or(s.Backend, "auto"), cmp.Or(s.Device, "gpu"), s.Builtin}
 	}

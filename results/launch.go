@@ -77,6 +77,10 @@ type Command struct {
 	Seconds float64 `json:"seconds"`
 	// Repeat is how often it was to run, or zero for once.
 	Repeat int `json:"repeat,omitempty"`
+	// JUnit, MaxSkipped and UsesDevice are the keys of those names in matrix.yaml.
+	JUnit      []string `json:"junit,omitempty"`
+	MaxSkipped string   `json:"max_skipped,omitempty"`
+	UsesDevice bool     `json:"uses_device,omitempty"`
 }
 
 // Command returns how one of the launch's probes is run.

@@ -124,6 +124,9 @@ type Check struct {
 	// SetCases fills it and Cases.
 	Tests *Tests `json:"tests,omitempty" public:"as-is"`
 	Cases Cases  `json:"cases,omitzero" public:"text"`
+	// Incomplete says what a failed check left untested beside its failed cases,
+	// such as too many skips. A known failure of single cases does not cover that.
+	Incomplete string `json:"incomplete,omitempty" public:"text"`
 	// Used is the zero value for a built-in probe, whose use is in the cell's Facts.
 	Used Used `json:"used,omitzero" public:"text"`
 	// Artifacts holds the paths of the files that the check left behind, in the

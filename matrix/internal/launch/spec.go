@@ -30,6 +30,7 @@ func Spec(m *matrix.Matrix, plan matrix.Plan, backend matrix.Backend) engine.Spe
 	for name, value := range plan.Variables() {
 		launch.Env[name] = &value
 	}
+	launch.Env["GPUMATRIX_CELL"] = &plan.ID
 	maps.Copy(launch.Env, s.Env)
 	for _, mount := range plan.Mounts {
 		launch.Mounts = append(launch.Mounts, results.Mount{Source: mount.Source, Target: mount.Target, Mode: string(mount.Mode)})
@@ -48,6 +49,7 @@ func Spec(m *matrix.Matrix, plan matrix.Plan, backend matrix.Backend) engine.Spe
 
 func commandOf(probe matrix.Probe) results.Command {
 	command := results.Command{Script: probe.Script, Argv: probe.Argv, Env: probe.Env, Seconds: probe.Timeout.Seconds()}
+	command.JUnit, command.MaxSkipped, command.UsesDevice = probe.JUnit, probe.MaxSkipped, probe.UsesDevice
 	if probe.Repeat > 1 {
 		command.Repeat = probe.Repeat
 	}

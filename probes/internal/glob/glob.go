@@ -8,7 +8,8 @@ import (
 )
 
 // Files returns the paths that match a pattern, in order. The pattern is one of
-// filepath.Glob, in which "**" also stands for any number of folders.
+// filepath.Glob, in which "**" also stands for any number of folders. As in a
+// shell it passes over hidden ones, such as that of earlier runs.
 func Files(pattern string) ([]string, error) {
 	before, after, deep := strings.Cut("/"+pattern+"/", "/**/")
 	if !deep {
@@ -24,6 +25,9 @@ func Files(pattern string) ([]string, error) {
 		err := filepath.WalkDir(top+"/", func(dir string, entry fs.DirEntry, err error) error {
 			if err != nil || !entry.IsDir() {
 				return nil // A folder that cannot be read has no matches, as in Glob.
+			}
+			if dir != top+"/" && strings.HasPrefix(entry.Name(), ".") {
+				return fs.SkipDir
 			}
 			matches, err := Files(filepath.Join(escaper.Replace(dir), after))
 			paths = append(paths, matches...)

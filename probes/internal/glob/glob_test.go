@@ -10,7 +10,7 @@ import (
 func TestFiles(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
-	if err := os.CopyFS(".", fstest.MapFS{"a.xml": {}, "b/c.xml": {}, "b/[d]/e.xml": {}, "b/f.txt": {}}); err != nil {
+	if err := os.CopyFS(".", fstest.MapFS{"a.xml": {}, "b/c.xml": {}, "b/[d]/e.xml": {}, "b/f.txt": {}, ".old/g.xml": {}}); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Symlink("..", "b/loop"); err != nil {
