@@ -15,6 +15,11 @@ func ApplyExpectations(check *results.Check, plan matrix.Plan, facts results.Fac
 	if check.Expected || check.Status == results.Error || check.Status == results.NotRun {
 		return
 	}
+	applyToCheck(check, plan, facts)
+	applyToCases(check, plan, facts)
+}
+
+func applyToCheck(check *results.Check, plan matrix.Plan, facts results.Facts) {
 	known, ok := plan.Expectation(check.Probe, facts)
 	listed := func(status results.Status) bool { return slices.Contains(known.Statuses, status) }
 	if !ok || check.Status == results.Unsupported && !listed(results.Unsupported) {
