@@ -26,3 +26,13 @@ func lock(root *os.Root, name string) (unlock func() error, err error) {
 		return file.Close()
 	}, nil
 }
+
+// isLocked asks for a shared lock, so that two readers do not take each other for a run.
+func isLocked(root *os.Root, name string) bool {
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}

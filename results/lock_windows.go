@@ -24,3 +24,11 @@ func lock(root *os.Root, name string) (unlock func() error, err error) {
 	}
 	return func() error { return syscall.CloseHandle(handle) }, nil
 }
+
+func isLocked(root *os.Root, name string) bool {
+	file, err := os.Open(filepath.Join(root.Name(), name))
+	if err == nil {
+		file.Close()
+	}
+	return errors.Is(err, errSharingViolation)
+}

@@ -26,6 +26,7 @@ type attempt struct {
 	grant  host.Grant
 	spec   engine.Spec
 	agent  *launch.Agent
+	steps  *stepRunner
 	record *record
 	watch  *nvml.Watch
 
@@ -113,11 +114,11 @@ func (a *attempt) begin(inputs string) {
 		cell.Checks = a.job.withEarlier(cell.Checks, func(c results.Check) bool { return !c.Selected })
 	}
 	a.record = newRecord(a.site.runner, a.job, cell)
-	a.job.cutShort = false
+	a.job.cutShort = nil
 }
 
 func (a *attempt) end() schedule.Result {
-	a.site.runner.emit(Event{Kind: CellEnded, Cell: a.job.plan.ID})
+	a.record.ended()
 	return schedule.Result{GPUsLost: a.quarantine}
 }
 
@@ -158,10 +159,10 @@ func (a *attempt) cutShort(err error) schedule.Result {
 		a.checkHealthAfterLostAgent()
 	}
 	if lost == nil || hasFailure(a.record.cell) {
-		r.emit(Event{Kind: CellEnded, Cell: a.job.plan.ID})
+		a.record.ended()
 		return schedule.Result{HostLost: lost, GPUsLost: a.quarantine}
 	}
-	a.job.cutShort = true
+	a.job.cutShort = a.record
 	r.emit(Event{Kind: CellQueued, Cell: a.job.plan.ID})
 	return schedule.Result{Refused: lost, HostLost: lost}
 }
@@ -171,15 +172,17 @@ func (r *runner) giveUp(j *job, refusals []error) {
 	if r.ctx.Err() != nil {
 		return
 	}
-	defer r.emit(Event{Kind: CellEnded, Cell: j.plan.ID})
-	if j.cutShort {
+	if j.cutShort != nil {
+		j.cutShort.ended()
 		return
 	}
 	why := host.Nearest(refusals)
 	verdict := refusal(why)
 	// What a resumed run had finished of the cell stays, and the rest is still owed.
 	verdict.Unfinished = j.earlier != nil
-	newRecord(r, j, j.firstRecord()).setAllPending(verdict, images.Log(why))
+	record := newRecord(r, j, j.firstRecord())
+	record.setAllPending(verdict, images.Log(why))
+	record.ended()
 }
 
 // refusal is the verdict on a cell that no host took. Whatever the error quotes,

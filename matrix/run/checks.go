@@ -15,7 +15,16 @@ import (
 // checks still pending.
 func (a *attempt) runChecks() error {
 	driver := launch.Driver(a.agent, a.job.plan, &a.spec.Launch, a.grant, &a.record.cell.Facts)
-	driver.Record, driver.Ready = a.recordCheck, a.prepareProbes
+	a.steps = &stepRunner{Agent: a.agent, attempt: a}
+	defer a.steps.close()
+	driver.Agent, driver.Record, driver.Ready = a.steps, a.recordCheck, a.prepareProbes
+	verify := driver.Verify
+	driver.Verify = func(setupPassed bool) (*results.Check, error) {
+		if err := a.listPackages(); err != nil {
+			return nil, err
+		}
+		return verify(setupPassed)
+	}
 	driver.Skips = func(probe string) bool { return !a.record.isPending(probe) }
 	if err := driver.Run(); err != nil {
 		return err
@@ -34,12 +43,27 @@ func (a *attempt) recordCheck(check results.Check, output string, blocked []stri
 		a.record.save() // The cell's facts have changed.
 	}
 	check.Notes = append(check.Notes, a.watch.Events()...)
+	a.steps.addArtifacts(&check)
 	check = a.record.ran(check, output)
+	a.steps.forget()
 	a.record.block(check, blocked)
 	if check.Unfinished {
 		return nil
 	}
+	// The health check comes first, so that a GPU that has hung is still reported.
+	defer a.site.runner.failFast(a.record.cell)
 	return a.checkHealthAfter(check)
+}
+
+// listPackages records the software that the cell has once its setup has run.
+func (a *attempt) listPackages() error {
+	if a.agent.Killed {
+		return nil
+	}
+	return a.agent.Ask(func() (err error) {
+		a.record.cell.Packages, err = a.agent.Session.Packages()
+		return err
+	})
 }
 
 // prepareProbes does what needs a cell whose gates have passed.

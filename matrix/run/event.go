@@ -14,6 +14,8 @@ type Event struct {
 	Cell  string
 	Host  string
 	Check results.Check
+	// Checks holds all of a cell's results.
+	Checks []results.Check
 	// Topic names what a line of Progress is about, such as an image.
 	Topic string
 	Text  string
@@ -37,12 +39,15 @@ const (
 	CellStarted
 	// Checked has Cell and Check, for a probe that ran.
 	Checked
-	// CellEnded has Cell.
+	// CellEnded has Cell and Checks.
 	CellEnded
 	// Progress has Topic and Text. An empty Text ends the topic.
 	Progress
 	// Notice has Text.
 	Notice
+	// Printed has Cell, and in Text the next output of the command that Topic
+	// names. Secrets are masked, but nothing else is made safe to show.
+	Printed
 )
 
 func (r *runner) emit(event Event) {

@@ -19,8 +19,8 @@ type job struct {
 	// exclusive holds the paths that no other cell may use while this one runs.
 	exclusive []string
 	history
-	// cutShort means that the journal holds an attempt that lost its host.
-	cutShort bool
+	// cutShort is set while the journal holds an attempt that lost its host.
+	cutShort *record
 }
 
 func newJobs(m *matrix.Matrix, options Options) ([]*job, error) {

@@ -78,6 +78,12 @@ func (r *record) ran(check results.Check, output string) results.Check {
 	return check
 }
 
+// ended tells that the cell has all the results that it will get.
+func (r *record) ended() {
+	r.runner.emit(Event{Kind: CellEnded, Cell: r.cell.ID, Checks: slices.Clone(r.cell.Checks)})
+	r.runner.failFast(r.cell)
+}
+
 // block marks those of the probes that are pending as not run because of a gate.
 func (r *record) block(gate results.Check, probes []string) {
 	for _, probe := range probes {

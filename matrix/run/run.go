@@ -44,6 +44,9 @@ type Options struct {
 	// Jobs caps the cells that run at once. By default each host runs one cell
 	// for each GPU and, beside them, one without a GPU for each core, from 2 to 8.
 	Jobs int
+	// FailFast stops the run at the first unexpected result. The checks that
+	// it does not reach are not run.
+	FailFast bool
 	// Pull is images.PullMissing by default.
 	Pull images.PullPolicy
 	// Pin is an earlier run whose exact images the cells must use.
@@ -70,8 +73,12 @@ func Matrix(ctx context.Context, m *matrix.Matrix, options Options) (*results.Ru
 	}
 	r.emit(Event{Kind: Started, Dir: r.journal.Dir(), Snapshot: r.journal.Snapshot})
 	r.runJobs()
+	failedFast := errors.Is(context.Cause(r.ctx), errFailFast)
+	if failedFast {
+		r.explainUnreached()
+	}
 	run, err := r.journal.Finish(ctx.Err() != nil)
-	if r.ctx.Err() != nil && ctx.Err() == nil {
+	if r.ctx.Err() != nil && ctx.Err() == nil && !failedFast {
 		err = context.Cause(r.ctx)
 	}
 	return run, err

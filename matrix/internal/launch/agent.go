@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"time"
@@ -124,6 +125,16 @@ func (a *Agent) Survey(patterns []string) (files []probes.File, err error) {
 		return err
 	})
 	return files, err
+}
+
+// Artifacts brings files out of the cell, as Session.Artifacts does.
+func (a *Agent) Artifacts(patterns []string, save func(path string, content io.Reader) error) (notes []string, err error) {
+	// That is time for the most that a check may have, at about 4 Mbit/s.
+	err = a.askWithin(25*time.Minute, func() error {
+		notes, err = a.Session.Artifacts(patterns, save)
+		return err
+	})
+	return notes, err
 }
 
 // Mask hides the cell's secrets in a text.
