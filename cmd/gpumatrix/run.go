@@ -20,6 +20,8 @@ type runFlags struct {
 	options   run.Options
 	start     *startFlags
 	baseline  string
+	failed    string
+	detail    progress.Detail
 	redact    bool
 	format    *string
 }
@@ -50,6 +52,14 @@ input, 3 if something could not be tested, and 130 if interrupted.`,
 	flags.StringVar(&f.options.Subject, "subject", "", "`NAME` of the build under test (default the git commit of the matrix's folder)")
 	flags.StringVar(&f.baseline, "baseline", "", "compare with an earlier `RUN`, and exit 1 only on a regression or lost coverage")
 	flags.BoolVar(&f.redact, "redact", false, "print the results as 'report --redact' does; the saved run and the progress stay whole")
+	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "stop at the first unexpected result")
+	flags.StringVar(&f.failed, "failed", "", "run only the cells that failed or had an error in an earlier `RUN`")
+	flags.Lookup("failed").NoOptDefVal = latestRun
+	flags.BoolVar(&f.detail.Output, "follow", false, "print the output of your commands as it comes")
+	flags.BoolVarP(&f.detail.Checks, "verbose", "v", false, "print a line for each check")
+	// A resumed run keeps its failures, and one that stops early has lost coverage.
+	cmd.MarkFlagsMutuallyExclusive("failed", "resume")
+	cmd.MarkFlagsMutuallyExclusive("fail-fast", "baseline")
 	// A comparison names the baseline's hosts too.
 	cmd.MarkFlagsMutuallyExclusive("redact", "baseline")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
@@ -80,7 +90,7 @@ func (f *runFlags) run(cmd *cobra.Command) error {
 		fmt.Fprintf(stderr, "There is no %s here, so this runs the built-in probes on this machine.\n", defaultMatrixFile)
 	}
 
-	view := progress.New(stderr, m, terminalOptions(stderr))
+	view := progress.New(stderr, m, terminalOptions(stderr), f.detail)
 	options.Observe = func(event run.Event) {
 		if event.Kind == run.Started {
 			results.MarkLatest(event.Dir)
@@ -134,6 +144,11 @@ func (f *runFlags) complete(cmd *cobra.Command, m *matrix.Matrix) (run.Options, 
 	cells, shard, err := f.selection.cells(m)
 	if err != nil {
 		return options, err
+	}
+	if f.failed != "" {
+		if cells, err = failedCells(m, f.failed, cells); err != nil {
+			return options, fmt.Errorf("--failed: %w", err)
+		}
 	}
 	options.Cells, options.Shard = cells, shard.String()
 	if err := f.start.apply(&options); err != nil {

@@ -38,7 +38,7 @@ json the shell prints to standard error, and its exit code to standard output.`,
 		if err != nil {
 			return err
 		}
-		options := run.Options{Observe: progress.Lines(cmd.ErrOrStderr(), m).Observe}
+		options := run.Options{Observe: progress.Lines(cmd.ErrOrStderr(), m, progress.Detail{}).Observe}
 		if err := startFlags.apply(&options); err != nil {
 			return err
 		}

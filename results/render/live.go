@@ -94,6 +94,11 @@ func (p Progress) draw(t terminal, cells []*results.Cell) []string {
 // Line tells one result on one plain line, without a newline, for a log of
 // progress. It names the cell by those of the axes that have several values.
 func Line(axes []results.Axis, cell results.Cell, check results.Check) string {
+	return CellName(axes, cell) + "  " + view.Name(check.Probe) + ": " + view.Summary(&check)
+}
+
+// CellName is how a Line starts.
+func CellName(axes []results.Axis, cell results.Cell) string {
 	var varying []string
 	for _, axis := range axes {
 		if len(axis.Values) > 1 {
@@ -101,5 +106,5 @@ func Line(axes []results.Axis, cell results.Cell, check results.Check) string {
 		}
 	}
 	words := append([]string{view.Line(fmt.Sprintf("%.*s", view.ShortestID, cell.ID))}, view.Pairs(cell.Axes, varying)...)
-	return strings.Join(words, " ") + "  " + view.Name(check.Probe) + ": " + view.Summary(&check)
+	return strings.Join(words, " ")
 }

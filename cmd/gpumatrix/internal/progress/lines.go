@@ -3,6 +3,8 @@ package progress
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
@@ -14,18 +16,30 @@ import (
 // progressGap keeps a build from flooding a log.
 const progressGap = 5 * time.Second
 
-// lines prints each result as it arrives.
+// Detail says what to print beyond a line for each cell and each problem.
+type Detail struct {
+	// Checks asks for a line for each check, and Output for what commands print.
+	Checks, Output bool
+}
+
+// lines prints results as they arrive.
 type lines struct {
-	w     io.Writer
-	axes  []results.Axis
-	cells map[string]results.Cell
+	w      io.Writer
+	detail Detail
+	// told holds the status last printed of each probe, and output the writer of
+	// the running command, by cell.
+	told   map[string]map[string]results.Status
+	output map[string]*OutputWriter
+	axes   []results.Axis
+	cells  map[string]results.Cell
 	// shown holds when each topic last had a line.
 	shown map[string]time.Time
 }
 
 // Lines returns the plain view, even for a terminal.
-func Lines(w io.Writer, m *matrix.Matrix) View {
+func Lines(w io.Writer, m *matrix.Matrix, detail Detail) View {
 	l := &lines{w: w, axes: m.Axes, cells: map[string]results.Cell{}, shown: map[string]time.Time{}}
+	l.detail, l.told, l.output = detail, map[string]map[string]results.Status{}, map[string]*OutputWriter{}
 	for _, cell := range m.Cells {
 		l.cells[cell.ID] = results.Cell{ID: cell.ID, Axes: cell.Axes()}
 	}
@@ -35,7 +49,17 @@ func Lines(w io.Writer, m *matrix.Matrix) View {
 func (l *lines) Observe(event run.Event) {
 	switch event.Kind {
 	case run.Checked:
-		fmt.Fprintln(l.w, render.Line(l.axes, l.cells[event.Cell], event.Check))
+		l.endOutput(event.Cell)
+		if l.detail.Checks || !event.Check.Expected {
+			l.tell(event.Cell, event.Check)
+		}
+	case run.CellEnded:
+		l.endOutput(event.Cell)
+		l.endCell(event.Cell, event.Checks)
+	case run.Printed:
+		if l.detail.Output {
+			l.print(event)
+		}
 	case run.Notice:
 		fmt.Fprintln(l.w, "gpumatrix:", printable(event.Text))
 	case run.Progress:
@@ -47,4 +71,67 @@ func (l *lines) Observe(event run.Event) {
 	}
 }
 
-func (l *lines) Close() {}
+func (l *lines) Close() {
+	for cell := range l.output {
+		l.endOutput(cell)
+	}
+}
+
+func (l *lines) tell(cell string, check results.Check) {
+	if l.told[cell] == nil {
+		l.told[cell] = map[string]results.Status{}
+	}
+	l.told[cell][check.Probe] = check.Status
+	fmt.Fprintln(l.w, render.Line(l.axes, l.cells[cell], check))
+}
+
+// endCell prints the problems of the whole cell, such as a lost host, once
+// each, and then the cell's own line.
+func (l *lines) endCell(cell string, checks []results.Check) {
+	var reasons, kinds []string
+	counts := map[string]int{}
+	for _, check := range checks {
+		if !check.Selected {
+			continue
+		}
+		untold := !check.Expected && check.Status != results.NotRun && l.told[cell][check.Probe] != check.Status
+		if untold && !slices.Contains(reasons, check.Reason) {
+			reasons = append(reasons, check.Reason)
+			l.tell(cell, check)
+		}
+		kind := kindOf(check)
+		if counts[kind]++; counts[kind] == 1 {
+			kinds = append(kinds, kind)
+		}
+	}
+	delete(l.told, cell)
+	for i, kind := range kinds {
+		kinds[i] = fmt.Sprint(counts[kind], " ", kind)
+	}
+	fmt.Fprintf(l.w, "%s  %s\n", render.CellName(l.axes, l.cells[cell]), strings.Join(kinds, ", "))
+}
+
+func kindOf(check results.Check) string {
+	switch {
+	case check.Status.Failed() && check.Expected:
+		return "known " + string(check.Status)
+	case check.Status == results.Pass && !check.Expected:
+		return "unexpected pass"
+	default:
+		return string(check.Status)
+	}
+}
+
+func (l *lines) print(event run.Event) {
+	if l.output[event.Cell] == nil {
+		l.output[event.Cell] = &OutputWriter{To: l.w, Prefix: printable(fmt.Sprintf("%.6s %s | ", event.Cell, event.Topic))}
+	}
+	fmt.Fprint(l.output[event.Cell], event.Text)
+}
+
+func (l *lines) endOutput(cell string) {
+	if output := l.output[cell]; output != nil {
+		_ = output.Flush() // The run matters more than its view.
+		delete(l.output, cell)
+	}
+}

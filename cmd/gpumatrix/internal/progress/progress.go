@@ -22,12 +22,12 @@ type View interface {
 	Close()
 }
 
-// New returns the view that suits w.
-func New(w io.Writer, m *matrix.Matrix, options render.TerminalOptions) View {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+// New returns the view that suits w. The grid has no room for details.
+func New(w io.Writer, m *matrix.Matrix, options render.TerminalOptions, detail Detail) View {
+	if file, ok := w.(*os.File); ok && detail == (Detail{}) && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		return newLive(file, options)
 	}
-	return Lines(w, m)
+	return Lines(w, m, detail)
 }
 
 // printable keeps what a tool or an engine printed from steering the terminal.
