@@ -35,7 +35,8 @@ func (r *Resolver) condaStage(parent *stage, specs []string) *stage {
 	return s
 }
 
-// survey looks inside the job's base, by way of a build that it throws away.
+// survey finds the base image's glibc by running a script in a build, whose
+// image it then removes.
 func (r *Resolver) survey(ctx context.Context, parent job) (conda.Base, error) {
 	return r.surveys.Do(ctx, parent.base.Content, nil, func(func(string)) (conda.Base, error) {
 		survey := job{tag: parent.tag + "-survey", base: parent.base, log: &buildLog{progress: func(string) {}}}

@@ -51,10 +51,18 @@ func (r *Resolver) markNeeded(ctx context.Context, plan matrix.Plan, needed map[
 	if err != nil {
 		return err
 	}
-	for s := last; s != nil; s = s.parent {
-		needed[s.tag()], needed[s.ref] = true, true
-	}
+	last.mark(needed)
 	return nil
+}
+
+// mark adds the stage and all that it is built from to a set of tags.
+func (s *stage) mark(tags map[string]bool) {
+	for ; s != nil; s = s.parent {
+		tags[s.tag()], tags[s.ref] = true, true
+		for _, source := range s.sources {
+			source.mark(tags)
+		}
+	}
 }
 
 // ClearCache removes the root file systems and conda prefixes that this

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/images/internal/tree"
+	"github.com/gpumatrix/gpumatrix/matrix"
 )
 
 // extend builds the job's image from its base and one layer.
@@ -22,13 +25,37 @@ func (r *Resolver) extend(ctx context.Context, job job, layer Layer) error {
 	}
 	switch store := r.store.(type) {
 	case Builder:
-		archive := tree.Context(ctx, layer.dockerfile(job.base), layer.trees()...)
+		archive := tree.Context(ctx, layer.dockerfile(job), layer.trees()...)
 		defer archive.Close()
 		return store.Build(ctx, job.tag, Build{Context: archive, Dockerfile: tree.Dockerfile, NoCache: true}, job.log)
 	case Extender:
-		return store.Extend(ctx, job.tag, job.base, layer, job.log)
+		return extendWithExports(ctx, store, job, layer)
 	}
 	return errors.New("this engine cannot build images")
+}
+
+// extendWithExports first brings the files of other images to this machine.
+func extendWithExports(ctx context.Context, store Extender, job job, layer Layer) error {
+	layer.Copy = slices.Clone(layer.Copy)
+	for i, file := range layer.Copy {
+		if file.From == nil {
+			continue
+		}
+		exporter, ok := store.(Exporter)
+		if !ok {
+			return errors.New("this engine cannot copy from another image")
+		}
+		folder, err := os.MkdirTemp("", "gpumatrix-export")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
+		if err := exporter.Export(ctx, job.sources[file.From], file.Source, folder); err != nil {
+			return fmt.Errorf("from %s: %w", file.From.Name, err)
+		}
+		layer.Copy[i] = matrix.FileCopy{Source: filepath.Join(folder, path.Base(file.Source)), Target: file.Target}
+	}
+	return store.Extend(ctx, job.tag, job.base, layer, job.log)
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -55,18 +82,25 @@ func (l Layer) label() string {
 	return "env"
 }
 
-// trees gives each source a numbered place in the build context.
+// trees gives each source on this machine a numbered place in the build context.
 func (l Layer) trees() []tree.Tree {
-	trees := make([]tree.Tree, len(l.Copy))
+	var trees []tree.Tree
 	for i, file := range l.Copy {
-		trees[i] = tree.Tree{Root: file.Source, Prefix: strconv.Itoa(i)}
+		if file.From == nil {
+			trees = append(trees, tree.Tree{Root: file.Source, Prefix: strconv.Itoa(i)})
+		}
 	}
 	return trees
 }
 
-func (l Layer) dockerfile(base Stored) []byte {
+func (l Layer) dockerfile(job job) []byte {
+	base := job.base
 	text := fmt.Appendf(nil, "FROM %s\n", base.ID)
 	for i, file := range l.Copy {
+		if file.From != nil {
+			text = fmt.Appendf(text, "COPY --from=%s %s\n", job.sources[file.From].ID, jsonArray(literal.Replace(file.Source), literal.Replace(file.Target)))
+			continue
+		}
 		source := strconv.Itoa(i)
 		if info, err := os.Stat(file.Source); err == nil && !info.IsDir() {
 			// The file's own name could be misread as a pattern.

@@ -63,23 +63,23 @@ func (l *buildLog) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// A phrasebook rewords what tools print. The first pattern that matches wins.
-type phrasebook []struct {
+// patterns reword what tools print. The first one that matches wins.
+type patterns []struct {
 	pattern *regexp.Regexp
 	text    string
 }
 
-func (p phrasebook) find(printed string) string {
-	for _, phrase := range p {
-		if match := phrase.pattern.FindStringSubmatchIndex(printed); match != nil {
-			return string(phrase.pattern.ExpandString(nil, phrase.text, printed, match))
+func (p patterns) find(printed string) string {
+	for _, entry := range p {
+		if match := entry.pattern.FindStringSubmatchIndex(printed); match != nil {
+			return string(entry.pattern.ExpandString(nil, entry.text, printed, match))
 		}
 	}
 	return ""
 }
 
-// milestones are few to a build, so that a log of progress stays short.
-var milestones = phrasebook{
+// milestones are the lines that are shown as progress. A build has only a few.
+var milestones = patterns{
 	{regexp.MustCompile(`^I: running apt-get update`), "reading the package lists"},
 	{regexp.MustCompile(`^Need to get (\S+ \S+) of archives`), "downloading $1"},
 	{regexp.MustCompile(`^I: installing essential packages`), "installing the base system"},
@@ -87,6 +87,8 @@ var milestones = phrasebook{
 	{regexp.MustCompile(`^\s+Total download: ([1-9]\S*)`), "downloading $1"},
 	{regexp.MustCompile(`^Transaction starting`), "installing packages"},
 	{regexp.MustCompile(`^(?:\[\d+/\d+\] )?(?:Step|STEP) (\d+/\d+) ?: RUN`), "running step $1"},
+	{regexp.MustCompile(`^#\d+ \[((?:\S+ +)?\d+/\d+)\] RUN`), "running step $1"},
+	{regexp.MustCompile(`^Installing collected packages`), "installing packages"},
 }
 
 func (l *buildLog) String() string {
@@ -95,9 +97,9 @@ func (l *buildLog) String() string {
 	return strings.ToValidUTF8(ansi.Strip(string(l.text)), "\uFFFD")
 }
 
-// complaints find what went wrong near the end of a log, since an exit status
-// says little.
-var complaints = phrasebook{
+// causes find what went wrong near the end of a log, since an exit status says
+// little.
+var causes = patterns{
 	{regexp.MustCompile(`(?m)^gpumatrix: (.+)`), "$1"},
 	{regexp.MustCompile(`unable to pick chroot mode`),
 		"mmdebstrap needs root or user namespaces; install uidmap and give yourself ranges in /etc/subuid and /etc/subgid, or start the recipe 'from:' an image"},
@@ -105,6 +107,8 @@ var complaints = phrasebook{
 	// apt only warns of a mirror that it cannot reach, and then finds no package.
 	{regexp.MustCompile(`(?m)^W: (Failed to fetch .+)(?s:.*)^E: (.+)`), "$2 ($1)"},
 	{regexp.MustCompile(`(?m)^E: (.+)`), "$1"},
+	// The last such line is the cause, both for BuildKit and for pip.
+	{regexp.MustCompile(`(?ms).*^ERROR: (?:failed to (?:build|solve): )*([^\n]+)`), "$1"},
 	{regexp.MustCompile(`(?ms).*└─ ([^\n]+)`), "$1"},
 	{regexp.MustCompile(`(?m)^critical libmamba (.+)`), "$1"},
 	{regexp.MustCompile(`(?m)^(?:/bin/)?sh: (?:\d+: )?(.+)\n(?:.*\n){0,2}\z`), "$1"},
@@ -112,7 +116,7 @@ var complaints = phrasebook{
 
 func (l *buildLog) failure(what string, err error) error {
 	log := l.String()
-	reason := oneLine(cmp.Or(complaints.find(log[max(len(log)-8192, 0):]), err.Error()))
+	reason := oneLine(cmp.Or(causes.find(log[max(len(log)-8192, 0):]), err.Error()))
 	if log != "" && !strings.HasSuffix(log, "\n") {
 		log += "\n"
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/images/internal/cache"
 	"github.com/gpumatrix/gpumatrix/images/internal/conda"
 	"github.com/gpumatrix/gpumatrix/images/internal/debian"
+	"github.com/gpumatrix/gpumatrix/images/internal/pip"
 	"github.com/gpumatrix/gpumatrix/images/internal/tree"
 	"github.com/gpumatrix/gpumatrix/matrix"
 )
@@ -31,8 +32,17 @@ func (r *Resolver) stages(ctx context.Context, recipe *matrix.Recipe, progress f
 	if len(recipe.Conda) > 0 {
 		last = r.condaStage(last, sorted(conda.Specs(recipe)))
 	}
-	if len(recipe.Copy)+len(recipe.Env)+len(recipe.Run) > 0 {
-		return r.customStage(ctx, last, Layer{Copy: recipe.Copy, Env: recipe.Env, Run: recipe.Run})
+	rest := Layer{Copy: recipe.Copy, Env: recipe.Env, Run: recipe.Run}
+	if len(recipe.Pip) > 0 {
+		// The wheels may be among the files, and a changed script should not install them again.
+		layer := Layer{Copy: recipe.Copy, Env: recipe.Env, Run: []string{pip.InstallScript(recipe.Pip)}}
+		if last, err = r.customStage(ctx, last, layer, progress); err != nil {
+			return nil, err
+		}
+		last.label, rest = "pip "+summary(recipe.Pip), Layer{Run: recipe.Run}
+	}
+	if len(rest.Copy)+len(rest.Env)+len(rest.Run) > 0 {
+		return r.customStage(ctx, last, rest, progress)
 	}
 	return last, nil
 }
@@ -107,17 +117,29 @@ func summary(packages []string) string {
 }
 
 // customStage holds a recipe's copy, env and run.
-func (r *Resolver) customStage(ctx context.Context, parent *stage, layer Layer) (*stage, error) {
+func (r *Resolver) customStage(ctx context.Context, parent *stage, layer Layer, progress func(string)) (*stage, error) {
 	sources := layer.trees()
 	hash, err := r.hash(ctx, sources)
 	if err != nil {
 		return nil, fmt.Errorf("copy: %w", err)
 	}
-	var targets []string
+	var targets []any
+	images := map[*matrix.Recipe]*stage{}
 	for _, file := range layer.Copy {
-		targets = append(targets, file.Target)
+		if file.From == nil {
+			targets = append(targets, file.Target)
+			continue
+		}
+		if strings.ContainsAny(file.Source, "*?[") {
+			return nil, fmt.Errorf("copy from %s: %s is a pattern; name its folder instead", file.From.Name, file.Source)
+		}
+		if images[file.From], err = r.stages(ctx, file.From, progress); err != nil {
+			return nil, fmt.Errorf("copy from %s: %w", file.From.Name, err)
+		}
+		targets = append(targets, []string{images[file.From].key, file.Source, file.Target})
 	}
 	s := newStage(parent, "custom", layer.label(), hash, targets, layer.Env, layer.Run)
+	s.sources = images
 	s.build = func(ctx context.Context, job job) error {
 		if err := r.extend(ctx, job, layer); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/gpumatrix/gpumatrix/images/internal/registry"
 )
@@ -20,6 +21,9 @@ func (r *Resolver) reference(ctx context.Context, text string, progress func(str
 	}
 	ref, err := registry.Parse(text)
 	if err != nil {
+		return found{}, err
+	}
+	if ref, err = r.qualify(ctx, text, ref); err != nil {
 		return found{}, err
 	}
 	return r.images.Do(ctx, "reference "+ref.String(), progress, func(report func(string)) (found, error) {
@@ -37,6 +41,29 @@ func (r *Resolver) reference(ctx context.Context, text string, progress func(str
 		}
 		return r.fetch(ctx, ref, report)
 	})
+}
+
+// qualify asks the engine what a name without a registry stands for. To Docker
+// that is always Docker Hub, but Podman first looks among its own images, where
+// "podman build -t NAME" leaves localhost/NAME.
+func (r *Resolver) qualify(ctx context.Context, text string, ref registry.Ref) (registry.Ref, error) {
+	if strings.HasPrefix(text, ref.Host+"/") || ref.Digest != "" {
+		return ref, nil
+	}
+	short := strings.TrimSuffix(text, ":"+ref.Tag) + ":" + ref.Tag
+	image, err := r.images.Do(ctx, "short "+short, nil, func(func(string)) (found, error) {
+		stored, err := r.store.Inspect(ctx, short)
+		return found{Stored: stored}, err
+	})
+	if errors.Is(err, ErrNotFound) || slices.Contains(image.Tags, ref.String()) {
+		return ref, nil
+	}
+	for _, tag := range image.Tags {
+		if strings.HasSuffix(tag, "/"+short) && !slices.Contains(image.Tags, short) {
+			return registry.Parse(tag)
+		}
+	}
+	return ref, err
 }
 
 // isFile reports whether an image is named by its path, as Apptainer allows.

@@ -2,7 +2,7 @@
 // move, building or pulling it if the engine lacks it.
 //
 // A recipe is a chain of stages: its base, its apt packages, its conda
-// packages, and the rest. Each stage is tagged with a hash of all that goes
+// packages, its files and pip packages, and its scripts. Each stage is tagged with a hash of all that goes
 // into it, the stage before included, so the engine itself is the cache and a
 // change repeats only the stages that follow it.
 //
@@ -120,7 +120,7 @@ func (r *Resolver) resolve(ctx context.Context, request Request, progress func(s
 	if err != nil {
 		return found{}, fmt.Errorf("image %s: %w", recipe.Name, err)
 	}
-	image, err := r.realize(ctx, last, progress)
+	image, err := r.provide(ctx, last, progress)
 	if err != nil {
 		return found{}, fmt.Errorf("image %s: %w", recipe.Name, err)
 	}

@@ -3,8 +3,10 @@ package images
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/gpumatrix/gpumatrix/images/internal/cache"
+	"github.com/gpumatrix/gpumatrix/matrix"
 )
 
 // A stage is one cached step of a recipe.
@@ -14,7 +16,9 @@ type stage struct {
 	// kind names the stage in its tag, and label names it to people.
 	kind, label string
 	parent      *stage
-	build       func(ctx context.Context, job job) error
+	// sources are the stages that it copies files from, by their recipes.
+	sources map[*matrix.Recipe]*stage
+	build   func(ctx context.Context, job job) error
 	// ref is set instead of the rest on a stage that is an image reference.
 	ref string
 }
@@ -23,7 +27,9 @@ type stage struct {
 type job struct {
 	tag  string
 	base Stored
-	log  *buildLog
+	// sources holds the image of each of the stage's sources.
+	sources map[*matrix.Recipe]Stored
+	log     *buildLog
 }
 
 // keyVersion changes when the same recipe would give a different image.
@@ -39,8 +45,8 @@ func newStage(parent *stage, kind, label string, inputs ...any) *stage {
 
 func (s *stage) tag() string { return Repository + "/" + s.kind + ":" + s.key }
 
-// realize returns a stage's image, building it and its parents if need be.
-func (r *Resolver) realize(ctx context.Context, s *stage, progress func(string)) (found, error) {
+// provide returns a stage's image, building it and its parents if need be.
+func (r *Resolver) provide(ctx context.Context, s *stage, progress func(string)) (found, error) {
 	if s.ref != "" {
 		return r.reference(ctx, s.ref, progress)
 	}
@@ -48,14 +54,22 @@ func (r *Resolver) realize(ctx context.Context, s *stage, progress func(string))
 		if image, err := r.cached(ctx, s); !errors.Is(err, ErrNotFound) || r.options.HeldOnly {
 			return image, err
 		}
-		var base found
+		job := job{tag: s.tag(), sources: map[*matrix.Recipe]Stored{}}
+		for recipe, source := range s.sources {
+			image, err := r.provide(ctx, source, report)
+			if err != nil {
+				return found{}, fmt.Errorf("copy from %s: %w", recipe.Name, err)
+			}
+			job.sources[recipe] = image.Stored
+		}
 		if s.parent != nil {
-			var err error
-			if base, err = r.realize(ctx, s.parent, report); err != nil {
+			base, err := r.provide(ctx, s.parent, report)
+			if err != nil {
 				return found{}, err
 			}
+			job.base = base.Stored
 		}
-		return r.build(ctx, s, base.Stored, func(line string) { report(s.label + ": " + line) })
+		return r.build(ctx, s, job, func(line string) { report(s.label + ": " + line) })
 	})
 }
 
@@ -71,7 +85,7 @@ func (r *Resolver) built(ctx context.Context, s *stage) (found, error) {
 	return found{Stored: stored, digest: stored.Content}, err
 }
 
-func (r *Resolver) build(ctx context.Context, s *stage, base Stored, progress func(string)) (found, error) {
+func (r *Resolver) build(ctx context.Context, s *stage, job job, progress func(string)) (found, error) {
 	unlock, err := cache.Lock(ctx, cache.Key(r.options.Engine, s.key), func() { progress("waiting for another gpumatrix") })
 	if err != nil {
 		return found{}, err
@@ -89,9 +103,9 @@ func (r *Resolver) build(ctx context.Context, s *stage, base Stored, progress fu
 	defer r.builds.Release(1)
 
 	progress("building")
-	log := &buildLog{progress: progress}
-	if err := s.build(ctx, job{tag: s.tag(), base: base, log: log}); err != nil {
-		return found{}, log.failure(s.label, err)
+	job.log = &buildLog{progress: progress}
+	if err := s.build(ctx, job); err != nil {
+		return found{}, job.log.failure(s.label, err)
 	}
 	return r.built(ctx, s)
 }

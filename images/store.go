@@ -79,6 +79,20 @@ type Build struct {
 	// BuildKitOnly, if not empty, names something in the Dockerfile that Docker's
 	// classic builder lacks, such as "RUN --mount".
 	BuildKitOnly string
+	// Features names all such things, BuildKitOnly first.
+	Features []string
+	// Syntax is the image that the file's "# syntax=" line names, if it has one.
+	Syntax string
+	// Target is the stage to build, if it is not the last.
+	Target string
+	// CacheFrom names caches whose steps the build may reuse, as --cache-from does.
+	CacheFrom []string
+}
+
+// A BuildChecker is a Builder that can tell beforehand what it cannot build.
+type BuildChecker interface {
+	// CheckBuild gets a build without its Context.
+	CheckBuild(ctx context.Context, build Build) error
 }
 
 // An Extender is a store that reads no Dockerfile but can add to an image.
@@ -86,10 +100,18 @@ type Extender interface {
 	Extend(ctx context.Context, tag string, base Stored, layer Layer, log io.Writer) error
 }
 
+// An Exporter is an Extender that can also copy from one image into another.
+type Exporter interface {
+	// Export copies a file or folder of an image into a folder of this machine.
+	// It follows source if that is a link, and keeps its name.
+	Export(ctx context.Context, image Stored, source, folder string) error
+}
+
 // A Layer is a change to an image, made in the order of its fields.
 type Layer struct {
 	// Copy puts a file at its target, or into it if the target ends with a
-	// slash, and merges a folder's content into its target.
+	// slash, and merges a folder's content into its target. An Extender is given
+	// only files of this machine.
 	Copy []matrix.FileCopy
 	// Env is set in the image. A value may read the image's earlier variables
 	// as $NAME or ${NAME}; \$ is a dollar sign.

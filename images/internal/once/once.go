@@ -19,7 +19,7 @@ type job[T any] struct {
 	// abandoned means that the caller doing the work was cancelled, which says
 	// nothing about the work.
 	abandoned bool
-	audience
+	broadcast
 }
 
 // Do returns the outcome of work for key: it runs it, waits for the caller who
@@ -81,41 +81,41 @@ func (j *job[T]) wait(ctx context.Context, progress func(string)) {
 	}
 }
 
-// An audience passes lines on to listeners who come and go.
-type audience struct {
+// A broadcast passes lines of progress to the callers who are waiting.
+type broadcast struct {
 	mu        sync.Mutex
 	last      string
 	listeners map[*func(string)]bool
 }
 
-func (a *audience) join(listener func(string)) (leave func()) {
+func (b *broadcast) join(listener func(string)) (leave func()) {
 	if listener == nil {
 		return func() {}
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.listeners == nil {
-		a.listeners = map[*func(string)]bool{}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.listeners == nil {
+		b.listeners = map[*func(string)]bool{}
 	}
-	a.listeners[&listener] = true
-	if a.last != "" {
-		listener(a.last)
+	b.listeners[&listener] = true
+	if b.last != "" {
+		listener(b.last)
 	}
 	return func() {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		delete(a.listeners, &listener)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.listeners, &listener)
 	}
 }
 
-func (a *audience) report(line string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if line == a.last {
+func (b *broadcast) report(line string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if line == b.last {
 		return
 	}
-	a.last = line
-	for listener := range a.listeners {
+	b.last = line
+	for listener := range b.listeners {
 		(*listener)(line)
 	}
 }

@@ -20,6 +20,7 @@ import (
 var (
 	_ images.Store    = (*Engine)(nil)
 	_ images.Extender = (*Engine)(nil)
+	_ images.Exporter = (*Engine)(nil)
 )
 
 // A shelf is a folder that stands in for the store that Apptainer lacks. It

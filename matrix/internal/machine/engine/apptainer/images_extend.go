@@ -16,6 +16,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/gpumatrix/gpumatrix/images"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/process"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
 )
 
@@ -44,6 +45,27 @@ func (e *Engine) Extend(ctx context.Context, tag string, base images.Stored, lay
 			os.WriteFile(filepath.Join(dir, "apply"), []byte(script), 0o644),
 			os.WriteFile(filepath.Join(work, "image.def"), []byte(definition), 0o644))
 	})
+}
+
+// Export implements images.Exporter. The image needs a shell and cp.
+func (e *Engine) Export(ctx context.Context, image images.Stored, source, folder string) error {
+	scratch, err := process.NewScratch()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = scratch.Remove() }() // A later sweep tries again.
+	root, err := e.rootOptions(image.ID, scratch)
+	if err != nil {
+		return err
+	}
+	const out = "/.gpumatrix/export"
+	// Without --no-mount, empty folders would hide the image's own /tmp and /root.
+	args := append([]string{"--quiet", "exec", "--containall", "--no-eval", "--no-privs", "--no-mount=home,tmp", bind(folder, out, false)}, root...)
+	script := `cp -RH "$1" "$2"; chmod -R u+w "$2"`
+	if printed, err := e.command(ctx, append(args, image.ID, "/bin/sh", "-ec", script, "sh", path.Clean(source), out)...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(printed)))
+	}
+	return nil
 }
 
 // stageLayer copies a layer's files to dir, and returns the script that

@@ -71,16 +71,6 @@ func (b *imageBench) testDockerfile(t *testing.T) {
 	}
 	b.registry.Push(t, "base:1", testbed.BusyboxRootfs(t))
 	b.wantOutput(t, b.get(t, "", recipeRequest(recipe)), "ls -A /context; cat /word /builder; id -u; id -g", "kept\ngiven linux\n0\n1000\n1001\n")
-
-	put(t, filepath.Dir(recipe.Dockerfile.Path), "Dockerfile", "ARG BASE\nFROM $BASE\nCOPY --chmod=751 kept /kept\n")
-	if b.kind == matrix.Docker {
-		b.wantFailure(t, recipeRequest(recipe), "COPY --chmod needs BuildKit")
-	} else {
-		b.wantOutput(t, b.get(t, "", recipeRequest(recipe)), "stat -c %a /kept", "751\n")
-	}
-	// Whether or not an engine reads here-documents, it must not skip one.
-	put(t, filepath.Dir(recipe.Dockerfile.Path), "Dockerfile", "ARG BASE\nFROM $BASE\nRUN <<EOF\nexit 7\nEOF\n")
-	b.wantFailure(t, recipeRequest(recipe), "Dockerfile: ")
 }
 
 func (b *imageBench) testPrune(t *testing.T) {

@@ -18,6 +18,8 @@ type imageBench struct {
 	kind     matrix.Engine
 	store    images.Store
 	registry *testbed.Registry
+	// old is set for Docker 20 and Podman 4, which read no here-documents.
+	old bool
 	// daemon is nil on Apptainer.
 	daemon *testbed.Docker
 }
@@ -40,6 +42,9 @@ func TestImages(t *testing.T) {
 			t.Run("layers", b.testLayers)
 			t.Run("conda", b.testConda)
 			t.Run("dockerfile", b.testDockerfile)
+			t.Run("buildkit", b.testBuildKit)
+			t.Run("copy from a recipe", b.testCopyFromRecipe)
+			t.Run("short name", b.testShortName)
 			t.Run("prune", b.testPrune)
 		})
 	}
@@ -78,6 +83,7 @@ func newImageBench(t *testing.T, start func(t *testing.T) *testbed.Docker) *imag
 	info, err := opened.Info(t.Context())
 	testbed.Must(t, err)
 	b.kind, b.store = info.Kind, opened.(images.Store)
+	b.old = strings.HasPrefix(info.Version, "20.") || strings.HasPrefix(info.Version, "4.")
 	rootfs, err := os.Open(testbed.BusyboxRootfs(t))
 	testbed.Must(t, err)
 	defer rootfs.Close()

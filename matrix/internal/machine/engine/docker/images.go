@@ -5,24 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
 	"github.com/containerd/errdefs"
-	"github.com/docker/cli/cli/config"
-	"github.com/moby/moby/api/types/build"
 	"github.com/moby/moby/api/types/jsonstream"
 	"github.com/moby/moby/client"
 
 	"github.com/gpumatrix/gpumatrix/images"
-	"github.com/gpumatrix/gpumatrix/matrix"
 )
 
-var (
-	_ images.Store   = (*Engine)(nil)
-	_ images.Builder = (*Engine)(nil)
-)
+var _ images.Store = (*Engine)(nil)
 
 // Inspect implements images.Store.
 func (e *Engine) Inspect(ctx context.Context, ref string) (images.Stored, error) {
@@ -76,34 +69,6 @@ func (e *Engine) Import(ctx context.Context, tag string, rootfs io.Reader) error
 		return e.explain(ctx, err)
 	}
 	return e.follow(ctx, stream, func(jsonstream.Message) {})
-}
-
-// Build implements images.Builder. It uses the classic builder, which every
-// engine has: BuildKit wants a gRPC session with the client.
-func (e *Engine) Build(ctx context.Context, tag string, b images.Build, log io.Writer) error {
-	// Podman reads most of BuildKit's additions. Docker must not be left to refuse
-	// them, since it takes a here-document for an empty command and goes on.
-	if b.BuildKitOnly != "" && e.facts.Kind == matrix.Docker {
-		return fmt.Errorf("%s needs BuildKit, and gpumatrix uses Docker's classic builder; "+
-			"build it with 'docker build -t localhost/NAME', and write 'from: localhost/NAME' in place of 'dockerfile'", b.BuildKitOnly)
-	}
-	args := map[string]*string{}
-	for name, value := range b.Args {
-		args[name] = &value
-	}
-	result, err := e.client.ImageBuild(ctx, b.Context, client.ImageBuildOptions{
-		Version:     build.BuilderV1,
-		Tags:        []string{tag},
-		Dockerfile:  b.Dockerfile,
-		BuildArgs:   config.LoadDefaultConfigFile(log).ParseProxyConfig(e.at.address, args),
-		NoCache:     b.NoCache,
-		Remove:      true,
-		ForceRemove: true,
-	})
-	if err != nil {
-		return e.explain(ctx, err)
-	}
-	return e.follow(ctx, result.Body, func(message jsonstream.Message) { _, _ = io.WriteString(log, message.Stream) })
 }
 
 // follow reads the messages of a pull, an import or a build to their end.
