@@ -41,7 +41,7 @@ func extendWithExports(ctx context.Context, store Extender, job job, layer Layer
 		if file.From == nil {
 			continue
 		}
-		exporter, ok := store.(Exporter)
+		extractor, ok := store.(Extractor)
 		if !ok {
 			return errors.New("this engine cannot copy from another image")
 		}
@@ -50,7 +50,7 @@ func extendWithExports(ctx context.Context, store Extender, job job, layer Layer
 			return err
 		}
 		defer os.RemoveAll(folder)
-		if err := exporter.Export(ctx, job.sources[file.From], file.Source, folder); err != nil {
+		if err := extractor.Extract(ctx, job.sources[file.From], file.Source, folder); err != nil {
 			return fmt.Errorf("from %s: %w", file.From.Name, err)
 		}
 		layer.Copy[i] = matrix.FileCopy{Source: filepath.Join(folder, path.Base(file.Source)), Target: file.Target}

@@ -100,11 +100,11 @@ type Extender interface {
 	Extend(ctx context.Context, tag string, base Stored, layer Layer, log io.Writer) error
 }
 
-// An Exporter is an Extender that can also copy from one image into another.
-type Exporter interface {
-	// Export copies a file or folder of an image into a folder of this machine.
+// An Extractor is an Extender that can also copy from one image into another.
+type Extractor interface {
+	// Extract copies a file or folder of an image into a folder of this machine.
 	// It follows source if that is a link, and keeps its name.
-	Export(ctx context.Context, image Stored, source, folder string) error
+	Extract(ctx context.Context, image Stored, source, folder string) error
 }
 
 // A Layer is a change to an image, made in the order of its fields.

@@ -15,6 +15,8 @@ type Launch struct {
 	Env     map[string]*string `json:"env,omitempty"`
 	Secrets []string           `json:"secrets,omitempty"`
 	Mounts  []Mount            `json:"mounts,omitempty"`
+	// Cache lists the cell's folders that are kept between runs.
+	Cache []string `json:"cache,omitempty"`
 	// Memory and Shm are in bytes, and zero for the engine's default.
 	Memory  int64  `json:"memory,omitempty" setting:"memory"`
 	Shm     int64  `json:"shm,omitempty" setting:"shm"`

@@ -32,6 +32,8 @@ type ProxyOptions struct {
 	Info func(info map[string]any)
 	// Create edits a request to create a container.
 	Create func(request map[string]any)
+	// CreateVolume edits a request to create a volume.
+	CreateVolume func(request map[string]any)
 }
 
 // ReadOnlyRoot is a ProxyOptions.Create that gives every container a read-only root.
@@ -56,6 +58,9 @@ func (d *Docker) Proxy(t testing.TB, options ProxyOptions) *Proxy {
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", "engine"
 			if options.Create != nil && strings.HasSuffix(r.In.URL.Path, "/containers/create") {
 				r.Out.Body, r.Out.ContentLength = editJSON(r.Out.Body, options.Create), -1
+			}
+			if options.CreateVolume != nil && strings.HasSuffix(r.In.URL.Path, "/volumes/create") {
+				r.Out.Body, r.Out.ContentLength = editJSON(r.Out.Body, options.CreateVolume), -1
 			}
 		},
 		ModifyResponse: func(r *http.Response) error {

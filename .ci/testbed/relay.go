@@ -11,8 +11,10 @@ import (
 // A Link carries connections until it is silenced.
 type Link struct {
 	net.Listener
-	silent atomic.Bool
-	ended  chan struct{}
+	// Received counts the bytes that clients have sent.
+	Received atomic.Int64
+	silent   atomic.Bool
+	ended    chan struct{}
 }
 
 // listen returns a link that closes, with all its connections, when the test ends.
@@ -58,7 +60,9 @@ func (c *linkConn) hold() {
 
 func (c *linkConn) Read(p []byte) (int, error) {
 	defer c.hold()
-	return c.Conn.Read(p)
+	n, err := c.Conn.Read(p)
+	c.link.Received.Add(int64(n))
+	return n, err
 }
 
 func (c *linkConn) Write(p []byte) (int, error) {

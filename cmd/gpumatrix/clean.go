@@ -26,12 +26,17 @@ The exit code is 3 if a host could not be cleaned.`,
 		Args: cobra.NoArgs,
 	}
 	flags, format := addMatrixFlags(cmd), formatFlag(cmd)
+	caches := cmd.Flags().Bool("cache", false, "also remove cache folders, and the kept copies of mounts")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		m, err := flags.load(cmd)
 		if err != nil {
 			return err
 		}
-		cleaned := run.Clean(cmd.Context(), m)
+		clean := run.Clean
+		if *caches {
+			clean = run.CleanCaches
+		}
+		cleaned := clean(cmd.Context(), m)
 		if *format == formatJSON {
 			err = writeJSON(cmd.OutOrStdout(), map[string]any{"hosts": cleaned})
 		} else {

@@ -16,6 +16,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/docker"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/snapshot"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
 	"github.com/gpumatrix/gpumatrix/probes"
 )
@@ -30,6 +31,8 @@ type site struct {
 	engine   *docker.Engine
 	info     engine.Info
 	resolver *images.Resolver
+	// snapshots gives every cell the same files of a copy mount.
+	snapshots snapshot.Set
 }
 
 // openSite connects for as long as t lasts.
@@ -46,6 +49,7 @@ func openSite(t *testing.T, m *matrix.Matrix) (*site, error) {
 	pool := host.NewPool([]matrix.Host{config}, host.Options{
 		Image: func(ctx context.Context, _ *host.Host, plan matrix.Plan) (string, error) { return s.image(ctx, plan) },
 	})
+	t.Cleanup(s.snapshots.Close)
 	t.Cleanup(func() {
 		if err := pool.Close(); err != nil {
 			t.Error(err)
@@ -102,7 +106,7 @@ func (s *site) image(ctx context.Context, plan matrix.Plan) (string, error) {
 
 func (s *site) spec(ctx context.Context, plan matrix.Plan, fit host.Fit, grant host.Grant) (engine.Spec, error) {
 	spec := launch.Spec(s.matrix, plan, fit.Backend)
-	spec.Run, spec.Access = s.run, grant.Access
+	spec.Run, spec.Access, spec.Snapshots = s.run, grant.Access, &s.snapshots
 	// The test's own Exec sees only the variables that are set on the container.
 	for name, value := range s.secrets {
 		spec.Env[name] = &value

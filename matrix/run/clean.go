@@ -11,6 +11,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/connect"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/snapshot"
 )
 
 // Cleaned says what Clean did on one host.
@@ -28,7 +29,24 @@ type Cleaned struct {
 
 // Clean removes what dead runs left on this machine and on a matrix's hosts,
 // and nothing that a live run uses. It leaves images and results alone.
-func Clean(ctx context.Context, m *matrix.Matrix) []Cleaned {
+func Clean(ctx context.Context, m *matrix.Matrix) []Cleaned { return cleanHosts(ctx, m, false) }
+
+// CleanCaches is Clean that also removes what runs keep to save time: the
+// snapshots of copy mounts, and cache folders.
+func CleanCaches(ctx context.Context, m *matrix.Matrix) []Cleaned {
+	cleaned := cleanHosts(ctx, m, true)
+	here := slices.IndexFunc(cleaned, func(c Cleaned) bool { return c.Engine == matrix.Local })
+	if here < 0 {
+		here, cleaned = len(cleaned), append(cleaned, Cleaned{Host: "local", Engine: matrix.Local, Removed: []string{}})
+	}
+	removed, err := snapshot.Clear()
+	if cleaned[here].Removed = append(cleaned[here].Removed, removed...); err != nil {
+		cleaned[here].Error = cmp.Or(cleaned[here].Error, err.Error())
+	}
+	return cleaned
+}
+
+func cleanHosts(ctx context.Context, m *matrix.Matrix, caches bool) []Cleaned {
 	hosts := m.Hosts
 	if len(hosts) == 0 {
 		hosts = []matrix.Host{{Name: "local"}}
@@ -42,18 +60,23 @@ func Clean(ctx context.Context, m *matrix.Matrix) []Cleaned {
 	cleaned := make([]Cleaned, len(hosts))
 	var all sync.WaitGroup
 	for i, h := range hosts {
-		all.Go(func() { cleaned[i] = cleanHost(ctx, h) })
+		all.Go(func() { cleaned[i] = cleanHost(ctx, h, caches) })
 	}
 	all.Wait()
 	return cleaned
 }
 
-func cleanHost(ctx context.Context, h matrix.Host) Cleaned {
+func cleanHost(ctx context.Context, h matrix.Host, caches bool) Cleaned {
 	c := Cleaned{Host: h.Name, Engine: cmp.Or(h.Engine, matrix.Docker), Removed: []string{}}
 	e, err := connect.Open(ctx, h)
 	switch {
 	case err == nil:
-		err = errors.Join(c.sweep(ctx, e), e.Close())
+		err = c.sweep(ctx, e)
+		if keeper, ok := e.(engine.Keeper); ok && caches {
+			removed, clearErr := keeper.ClearCaches(ctx)
+			c.Removed, err = append(c.Removed, removed...), errors.Join(err, clearErr)
+		}
+		err = errors.Join(err, e.Close())
 	case h.Engine == "" && errors.Is(err, engine.ErrAbsent):
 		c.Skipped, err = err.Error(), nil
 	}

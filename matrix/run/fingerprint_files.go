@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/snapshot"
 )
 
 const (
@@ -45,6 +46,9 @@ type fileHasher struct {
 	out      string
 	writable map[string]bool
 
+	// snapshots freezes each copy mount when it is hashed, before any cell starts.
+	snapshots snapshot.Set
+
 	mu     sync.Mutex
 	hashed map[matrix.Mount]fileHashes
 }
@@ -65,17 +69,26 @@ func (h *fileHasher) hash(mount matrix.Mount) fileHashes {
 	defer h.mu.Unlock()
 	key := matrix.Mount{Source: mount.Source, Mode: mount.Mode}
 	if _, ok := h.hashed[key]; !ok {
-		h.hashed[key] = h.hashTree(realPath(mount.Source), mount.Mode == matrix.ReadWrite)
+		h.hashed[key] = h.hashTree(mount)
 	}
 	return h.hashed[key]
 }
 
-func (h *fileHasher) hashTree(root string, writable bool) fileHashes {
+func (h *fileHasher) hashTree(mount matrix.Mount) fileHashes {
+	root, writable := realPath(mount.Source), mount.Mode == matrix.ReadWrite
+	describe, walk := describeFile, func(visit func(string, bool) bool) { h.walk(root, writable, visit) }
+	if mount.Mode == matrix.Copy {
+		// A snapshot that fails is reported by the cells that need it.
+		if s, err := h.snapshots.Of(h.ctx, mount.Source); err == nil {
+			frozen := newFrozenTree(root, s)
+			describe, walk = frozen.describe, func(visit func(string, bool) bool) { h.walkFrozen(frozen, visit) }
+		}
+	}
 	source, inputs, all := sha256.New(), sha256.New(), sha256.New()
 	allowance, written := int64(mostRead), 0
 	add := func(path string, isSource bool) {
 		name, _ := filepath.Rel(root, path)
-		content, local := describeFile(path, &allowance)
+		content, local := describe(path, &allowance)
 		if isSource {
 			fmt.Fprintf(source, "%q %s\n", filepath.ToSlash(name), content)
 		}
@@ -86,11 +99,11 @@ func (h *fileHasher) hashTree(root string, writable bool) fileHashes {
 		tracked[path] = true
 		add(path, true)
 	}
-	h.walk(root, writable, func(path string, inWritable bool) bool {
+	walk(func(path string, inWritable bool) bool {
 		switch {
 		case tracked[path]:
 		case inWritable:
-			content, local := describeFile(path, new(int64))
+			content, local := describe(path, new(int64))
 			fmt.Fprintf(all, "%q %s %s\n", path, content, local)
 			written++
 		default:

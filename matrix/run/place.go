@@ -15,6 +15,7 @@ const maxSlots = 8
 
 // runJobs returns when every selected job has ended, or the run has.
 func (r *runner) runJobs() {
+	defer r.inputs.files.snapshots.Close()
 	var tasks []*job
 	var candidates []int
 	tasksOf := map[*site][]int{}

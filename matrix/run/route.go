@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host"
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -63,9 +65,10 @@ func routesIn(ctx context.Context, pool *host.Pool, plans []matrix.Plan) []Route
 	var asking sync.WaitGroup
 	for at, h := range hosts {
 		asking.Go(func() {
+			builds := buildChecks{}
 			for i, plan := range plans {
 				if isWorthAsking(pool, h, plan) {
-					replies[i][at] = replyOf(ctx, h, plan)
+					replies[i][at] = replyOf(ctx, h, plan, builds)
 				}
 			}
 		})
@@ -85,7 +88,22 @@ func isWorthAsking(pool *host.Pool, h *host.Host, plan matrix.Plan) bool {
 	return slices.Contains(hosts, h)
 }
 
-func replyOf(ctx context.Context, h *host.Host, plan matrix.Plan) reply {
+// buildChecks holds what one host has against each recipe, by the recipe's JSON.
+type buildChecks map[string]error
+
+func (b buildChecks) check(ctx context.Context, e engine.Engine, info engine.Info, recipe *matrix.Recipe) error {
+	store, ok := e.(images.Store)
+	if !ok || recipe == nil {
+		return nil
+	}
+	key, _ := json.Marshal(recipe) // It holds only text.
+	if _, checked := b[string(key)]; !checked {
+		b[string(key)] = images.NewResolver(store, info.ImageOptions()).Check(ctx, recipe)
+	}
+	return b[string(key)]
+}
+
+func replyOf(ctx context.Context, h *host.Host, plan matrix.Plan, builds buildChecks) reply {
 	fit, err := h.Match(ctx, plan)
 	if err != nil {
 		return reply{refusal: err}
@@ -94,9 +112,12 @@ func replyOf(ctx context.Context, h *host.Host, plan matrix.Plan) reply {
 	if err != nil {
 		return reply{refusal: err}
 	}
-	_, info, err := h.Open(ctx)
+	opened, info, err := h.Open(ctx)
 	if err == nil {
 		err = info.Refuse(launch.Spec(&matrix.Matrix{}, plan, fit.Backend))
+	}
+	if err == nil {
+		err = builds.check(ctx, opened, info, plan.Recipe)
 	}
 	if err != nil {
 		return reply{refusal: err}

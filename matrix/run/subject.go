@@ -58,10 +58,13 @@ func gitFiles(ctx context.Context, path string) []string {
 	}
 	list, _ := git(ctx, dir, "--literal-pathspecs", "ls-files", "-z", "--recurse-submodules", "--", name)
 	files := strings.FieldsFunc(list, func(r rune) bool { return r == 0 })
-	inFolders := strings.NewReplacer("/", "\x00")
-	slices.SortFunc(files, func(a, b string) int { return strings.Compare(inFolders.Replace(a), inFolders.Replace(b)) })
+	// With a zero for each slash, a folder's files sort as they are met in a walk.
 	for i, file := range files {
-		files[i] = filepath.Join(dir, file)
+		files[i] = strings.ReplaceAll(file, "/", "\x00")
+	}
+	slices.Sort(files)
+	for i, file := range files {
+		files[i] = filepath.Join(dir, strings.ReplaceAll(file, "\x00", "/"))
 	}
 	return files
 }

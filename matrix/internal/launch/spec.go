@@ -20,7 +20,7 @@ func Spec(m *matrix.Matrix, plan matrix.Plan, backend matrix.Backend) engine.Spe
 	s := plan.Settings
 	launch := results.Launch{
 		Memory: s.Memory, Shm: s.Shm, User: s.User, Workdir: s.Workdir, Network: s.Network,
-		Env: matrix.Env{}, Secrets: m.Secrets,
+		Env: matrix.Env{}, Secrets: m.Secrets, Cache: plan.Cache,
 		Backend: string(backend), Device: string(s.Device),
 		Probes: map[string]results.Command{}, Seconds: s.Timeout.Seconds(),
 	}

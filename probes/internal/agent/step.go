@@ -34,6 +34,7 @@ func (c *cell) run(step wire.Step, host link) (wire.Outcome, error) {
 		return outcome, err
 	}
 
+	linkKeptCaches(cache, env)
 	if err := os.WriteFile(c.exportFile(), nil, 0o600); err != nil {
 		return wire.Outcome{}, err
 	}

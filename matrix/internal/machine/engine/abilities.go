@@ -34,6 +34,8 @@ type Abilities struct {
 	// TakesGuests means that another client of the engine, such as
 	// testcontainers, can create a container with all of a cell's settings.
 	TakesGuests bool
+	// KeepsCaches means that a cell's cache folders last between runs.
+	KeepsCaches bool
 }
 
 // Offers reports whether the engine has a method of passthrough, set up or not.
@@ -53,6 +55,9 @@ func (a Abilities) Environment(spec Spec) probes.Environment {
 func (i Info) Refuse(spec Spec) error {
 	if name := setting.Unenforced(spec.Launch, i.Enforces); name != "" {
 		return &CannotEnforce{Engine: i.Kind, Setting: name}
+	}
+	if len(spec.Cache) > 0 && !i.KeepsCaches {
+		return &CannotEnforce{Engine: i.Kind, Setting: "cache"}
 	}
 	return nil
 }

@@ -48,6 +48,12 @@ type Exporter interface {
 	Export(ctx context.Context, ref string, read func(env []string, files io.Reader) error) error
 }
 
+// A Keeper keeps files between runs to save time: copies of mounts, and cache folders.
+type Keeper interface {
+	// ClearCaches returns the names of what it removed.
+	ClearCaches(ctx context.Context) ([]string, error)
+}
+
 // ErrLost marks an error that came from losing the engine, not from the cell.
 var ErrLost = errors.New("lost the engine")
 

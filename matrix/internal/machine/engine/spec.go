@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/snapshot"
 	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -27,6 +28,9 @@ type Spec struct {
 	// Run and Cell label the container.
 	Run, Cell string
 	Programs  probes.Programs
+	// Snapshots gives the files of copy mounts. If it is nil, the cell gets them
+	// as they are when it starts.
+	Snapshots *snapshot.Set
 	// Pull matters only to a Puller.
 	Pull images.PullPolicy
 }
@@ -58,6 +62,10 @@ func (s Spec) variables() map[string]*string {
 	env := map[string]*string{}
 	for name, value := range s.Access.Env {
 		env[name] = &value
+	}
+	if len(s.Cache) > 0 {
+		// The agent needs to know of those that would be under XDG_CACHE_HOME.
+		env["GPUMATRIX_CACHE"] = new(strings.Join(s.Cache, ":"))
 	}
 	maps.Copy(env, s.Env)
 	return env

@@ -22,6 +22,7 @@ var Abilities = engine.Abilities{
 	Enforces:    []string{"user", "workdir", "network"},
 	Passthrough: []string{engine.ByNV, engine.ByROCm, engine.ByDevices},
 	RunsImages:  true, StoresImages: true, CutsNetwork: true, SharesProcesses: true, ExtendsLibraryPath: true,
+	KeepsCaches: true,
 }
 
 // An Engine is this machine's Apptainer.
@@ -75,7 +76,7 @@ func (e *Engine) Info(context.Context) (engine.Info, error) {
 
 // Sweep removes what dead runs left of their cells and their builds.
 func (*Engine) Sweep(context.Context) ([]string, error) {
-	s, err := findShelf()
+	s, err := findImageStore()
 	if err != nil {
 		return process.Sweep()
 	}

@@ -15,17 +15,18 @@ import (
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/images"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/process"
 )
 
 var (
-	_ images.Store    = (*Engine)(nil)
-	_ images.Extender = (*Engine)(nil)
-	_ images.Exporter = (*Engine)(nil)
+	_ images.Store     = (*Engine)(nil)
+	_ images.Extender  = (*Engine)(nil)
+	_ images.Extractor = (*Engine)(nil)
 )
 
-// A shelf is a folder that stands in for the store that Apptainer lacks. It
+// An imageStore is a folder that stands in for the store that Apptainer lacks. It
 // holds SIF files named by their content, and a record for each name.
-type shelf string
+type imageStore string
 
 // A record ties a tag or a digest to a SIF file.
 type record struct {
@@ -35,22 +36,22 @@ type record struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// findShelf follows APPTAINER_CACHEDIR, since on clusters homes are small.
-func findShelf() (shelf, error) {
+// findImageStore follows APPTAINER_CACHEDIR, since on clusters homes are small.
+func findImageStore() (imageStore, error) {
 	userCache, err := os.UserCacheDir()
 	root := cmp.Or(os.Getenv("APPTAINER_CACHEDIR"), userCache)
 	if root == "" {
 		return "", fmt.Errorf("nowhere to keep images: %w; set APPTAINER_CACHEDIR", err)
 	}
 	dir, err := filepath.Abs(filepath.Join(root, "gpumatrix", "apptainer"))
-	return shelf(dir), err
+	return imageStore(dir), err
 }
 
-func (s shelf) imagePath(content string) string {
+func (s imageStore) imagePath(content string) string {
 	return filepath.Join(string(s), strings.TrimPrefix(content, "sha256:")+".sif")
 }
 
-func (s shelf) recordPath(name string) string {
+func (s imageStore) recordPath(name string) string {
 	return filepath.Join(string(s), fmt.Sprintf("%x.json", sha256.Sum256([]byte(name))))
 }
 
@@ -62,7 +63,7 @@ func readRecord(path string) (r record, err error) {
 	return r, err
 }
 
-func (s shelf) write(r record) error {
+func (s imageStore) write(r record) error {
 	file, err := os.CreateTemp(string(s), "record")
 	if err != nil {
 		return err
@@ -74,7 +75,7 @@ func (s shelf) write(r record) error {
 	return os.Rename(file.Name(), s.recordPath(r.Name))
 }
 
-func (s shelf) records() (all []record) {
+func (s imageStore) records() (all []record) {
 	files, _ := os.ReadDir(string(s))
 	for _, file := range files {
 		if filepath.Ext(file.Name()) != ".json" {
@@ -116,7 +117,7 @@ func (*Engine) Inspect(_ context.Context, ref string) (images.Stored, error) {
 		}
 		return describe(ref, record{Content: content})
 	}
-	s, err := findShelf()
+	s, err := findImageStore()
 	if err != nil {
 		return images.Stored{}, err
 	}
@@ -129,7 +130,7 @@ func (*Engine) Inspect(_ context.Context, ref string) (images.Stored, error) {
 
 // List implements images.Store.
 func (*Engine) List(context.Context) (all []images.Stored, err error) {
-	s, err := findShelf()
+	s, err := findImageStore()
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +144,7 @@ func (*Engine) List(context.Context) (all []images.Stored, err error) {
 
 // Remove implements images.Store.
 func (*Engine) Remove(_ context.Context, tag string) error {
-	s, err := findShelf()
+	s, err := findImageStore()
 	if err != nil {
 		return err
 	}
@@ -152,7 +153,8 @@ func (*Engine) Remove(_ context.Context, tag string) error {
 		err = os.Remove(s.recordPath(tag))
 	}
 	if err == nil && !slices.ContainsFunc(s.records(), func(r record) bool { return r.Content == removed.Content }) {
-		err = os.Remove(s.imagePath(removed.Content))
+		image := s.imagePath(removed.Content)
+		err = cmp.Or(process.RemoveAll(s.cachesOf(image)), os.Remove(image))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -44,7 +44,7 @@ func (e *Engine) Pull(ctx context.Context, text string, login images.Login, prog
 	if err != nil {
 		return err
 	}
-	s, err := findShelf()
+	s, err := findImageStore()
 	if err != nil {
 		return err
 	}
@@ -101,17 +101,17 @@ func archive(work string, image v1.Image) (source string, err error) {
 	return "docker-archive:image.tar", tarball.WriteToFile(filepath.Join(work, "image.tar"), name.MustParseReference("image"), image)
 }
 
-// build shelves what "apptainer build" makes of a source, which prepare writes
+// build stores what "apptainer build" makes of a source, which prepare writes
 // to a scratch folder and names relative to it.
 func (e *Engine) build(ctx context.Context, r record, log io.Writer, prepare func(work string) (source string, err error)) error {
-	s, err := findShelf()
+	s, err := findImageStore()
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(string(s), 0o755); err != nil {
 		return err
 	}
-	// It is on the shelf so that the image can be moved into place.
+	// It is in the store so that the image can be moved into place.
 	scratch, err := process.NewScratchIn(string(s))
 	if err != nil {
 		return err

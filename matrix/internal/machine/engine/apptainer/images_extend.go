@@ -47,8 +47,8 @@ func (e *Engine) Extend(ctx context.Context, tag string, base images.Stored, lay
 	})
 }
 
-// Export implements images.Exporter. The image needs a shell and cp.
-func (e *Engine) Export(ctx context.Context, image images.Stored, source, folder string) error {
+// Extract implements images.Extractor. The image needs a shell and cp.
+func (e *Engine) Extract(ctx context.Context, image images.Stored, source, folder string) error {
 	scratch, err := process.NewScratch()
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ func TestSweepTakesWhatADeadBuildLeft(t *testing.T) {
 
 	removed, err := new(Engine).Sweep(t.Context())
 	testbed.Must(t, err)
-	s, err := findShelf()
+	s, err := findImageStore()
 	testbed.Must(t, err)
 	if left, err := os.ReadDir(string(s)); err != nil || len(removed) != 1 || len(left) > 0 {
 		t.Errorf("removed %q and left %v: %v", removed, left, err)

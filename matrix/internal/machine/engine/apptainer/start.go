@@ -14,7 +14,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/process"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/snapshot"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -24,7 +24,7 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 		return nil, &engine.CannotEnforce{Engine: matrix.Apptainer, Setting: setting}
 	}
 	return process.Launch(ctx, func(scratch *process.Scratch) (*exec.Cmd, error) {
-		mounts, err := mountOptions(spec, scratch)
+		mounts, err := mountOptions(ctx, spec, scratch)
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func canUseFUSE() bool {
 	return err == nil && device.Close() == nil
 }
 
-func mountOptions(spec engine.Spec, scratch *process.Scratch) ([]string, error) {
+func mountOptions(ctx context.Context, spec engine.Spec, scratch *process.Scratch) ([]string, error) {
 	cell, err := scratch.Mkdir("cell")
 	if err != nil {
 		return nil, err
@@ -101,13 +101,17 @@ func mountOptions(spec engine.Spec, scratch *process.Scratch) ([]string, error) 
 	for _, b := range spec.Access.Binds {
 		mounts = append(mounts, results.Mount{Source: b.Source, Target: b.Target, Mode: engine.ReadOnly})
 	}
+	caches, err := cacheMounts(spec)
+	if err != nil {
+		return nil, err
+	}
 	// Without a workdir, /tmp and the home folder would be small and in memory.
 	args := []string{"--workdir", scratch.Dir}
-	for i, m := range append(mounts, spec.Mounts...) {
+	for i, m := range slices.Concat(mounts, spec.Mounts, caches) {
 		source := m.Source
 		if _, err = os.Stat(source); err == nil && m.Mode == engine.Copy {
 			source = filepath.Join(scratch.Dir, "copy"+strconv.Itoa(i))
-			err = tree.Copy(m.Source, source)
+			err = spec.Snapshots.Use(ctx, m.Source, func(s *snapshot.Snapshot) error { return s.Copy(source) })
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot mount %s: %w", m.Source, err)

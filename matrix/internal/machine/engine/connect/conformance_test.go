@@ -49,9 +49,6 @@ func TestConformance(t *testing.T) {
 	forEachSubject(t, func(t *testing.T, s *subject) {
 		t.Run("info", func(t *testing.T) { testInfo(t, s) })
 		for _, test := range conformance {
-			if s.rootless && s.host.Engine == matrix.Docker && test.spec.Memory > 0 {
-				continue // Rootless Docker drops the limit without a warning.
-			}
 			t.Run(test.name, func(t *testing.T) {
 				if slices.Contains(test.refusedBy, s.host.Engine) || s.rootless && test.spec.Memory > 0 {
 					s.wantRefused(t, test.spec)
@@ -63,12 +60,15 @@ func TestConformance(t *testing.T) {
 		t.Run("gpu", func(t *testing.T) { testGPU(t, s) })
 		t.Run("devices", func(t *testing.T) { testDevices(t, s) })
 		t.Run("mounts", func(t *testing.T) { testMounts(t, s) })
+		t.Run("snapshots", func(t *testing.T) { testSnapshots(t, s) })
+		t.Run("cache", func(t *testing.T) { testCache(t, s) })
 		t.Run("killed run", func(t *testing.T) { testKilledRun(t, s) })
 		t.Run("nothing is left", func(t *testing.T) {
 			if s.daemon != nil {
 				s.start(t, engine.Spec{}) // Closing the engine must take it.
 			}
-			testbed.Must(t, s.engine.Close())
+			s.reopen(t)
+			s.clearCaches(t)
 			if left := s.leftovers(t); left != "" {
 				t.Errorf("left behind: %s", left)
 			}

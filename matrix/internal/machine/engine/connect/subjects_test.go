@@ -153,10 +153,20 @@ func (s *subject) open(t *testing.T) {
 	for _, name := range []string{"LEAK", "APPTAINERENV_LEAK", "CUDA_VISIBLE_DEVICES"} {
 		t.Setenv(name, "from-the-caller")
 	}
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	var err error
 	s.engine, err = connect.Open(t.Context(), s.host)
 	testbed.Must(t, err)
 	t.Cleanup(func() { s.engine.Close() })
+}
+
+// reopen ends the engine's run and begins another.
+func (s *subject) reopen(t *testing.T) {
+	t.Helper()
+	testbed.Must(t, s.engine.Close())
+	var err error
+	s.engine, err = connect.Open(t.Context(), s.host)
+	testbed.Must(t, err)
 }
 
 // A cell is a started container with the real agent in it.

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
@@ -21,7 +23,11 @@ type cell struct {
 	engine    *Engine
 	image, id string
 	started   bool
-	private   []staged
+	// isGuest says that another client starts the container, so that a view that
+	// fails could not be replaced by a copy.
+	isGuest bool
+	mounts  []mount.Mount
+	private []staged
 
 	stream client.HijackedResponse
 	output *io.PipeReader
@@ -81,7 +87,8 @@ func (c *cell) remove() error {
 	if c.id != "" && !c.leavesByItself() {
 		problems = append(problems, c.engine.removeContainer(context.Background(), c.id))
 	}
-	for _, s := range c.private {
+	// A view goes before the volume that it writes to.
+	for _, s := range slices.Backward(c.private) {
 		if c.started && s.sent != nil {
 			problems = append(problems, c.engine.copyBack(context.Background(), c.image, s))
 		}

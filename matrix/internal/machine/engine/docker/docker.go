@@ -30,6 +30,8 @@ type Engine struct {
 	facts    facts
 	// binds says whether the engine can be given paths of this machine.
 	binds atomic.Bool
+	// noViews and noWhiteouts are set once the engine has failed at those.
+	noViews, noWhiteouts atomic.Bool
 	// stopService ends a private Podman service; nil if there is none.
 	stopService func() error
 

@@ -63,6 +63,8 @@ func (r rig) remote(t *testing.T) *testbed.Proxy {
 
 func (r rig) wantEmpty(t *testing.T) {
 	t.Helper()
+	_, err := openAt(t, r.Host, defaultPatience).ClearCaches(t.Context())
+	testbed.Must(t, err)
 	if left := r.Run(t, "ps", "--all", "--quiet") + r.Run(t, "volume", "ls", "--quiet"); left != "" {
 		t.Errorf("left behind: %s", left)
 	}
@@ -81,6 +83,9 @@ func callsOf(p *testbed.Proxy) []string {
 
 func TestDelivery(t *testing.T) {
 	r := newRig(t, testbed.StartDocker(t, testbed.DockerOptions{}))
+	copying := r
+	copying.spec.Mounts = []results.Mount{{Source: t.TempDir(), Target: "/src", Mode: engine.Copy}}
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Run("a start takes three calls", func(t *testing.T) {
 		proxy := r.Proxy(t, testbed.ProxyOptions{})
 		_, err := startAgent(t, openAt(t, proxy.Host, defaultPatience), r.spec)
@@ -89,7 +94,7 @@ func TestDelivery(t *testing.T) {
 			t.Errorf("calls: %s", got)
 		}
 	})
-	t.Run("once for each of two runs at once", func(t *testing.T) {
+	t.Run("at most once for each of two runs at once", func(t *testing.T) {
 		proxy := r.remote(t)
 		var cells errgroup.Group
 		for range 2 {
@@ -99,15 +104,43 @@ func TestDelivery(t *testing.T) {
 			}
 		}
 		testbed.Must(t, cells.Wait())
-		if uploads := strings.Count(strings.Join(callsOf(proxy), " "), "archive"); uploads != 2 {
+		if uploads := strings.Count(strings.Join(callsOf(proxy), " "), "archive"); uploads < 1 || uploads > 2 {
 			t.Errorf("%d uploads", uploads)
 		}
 	})
 	t.Run("again after a prune", func(t *testing.T) {
 		e := openAt(t, r.remote(t).Host, defaultPatience)
-		testbed.Must(t, r.runCell(t, e))
-		r.Run(t, "volume", "rm", r.Run(t, "volume", "ls", "--quiet"))
-		testbed.Must(t, r.runCell(t, e))
+		testbed.Must(t, copying.runCell(t, e))
+		r.Run(t, append([]string{"volume", "rm"}, strings.Fields(r.Run(t, "volume", "ls", "--quiet"))...)...)
+		testbed.Must(t, copying.runCell(t, e))
+	})
+	t.Run("by copy to an engine that cannot mount an overlay", func(t *testing.T) {
+		proxy := r.Proxy(t, testbed.ProxyOptions{CreateVolume: func(request map[string]any) {
+			if options, ok := request["DriverOpts"].(map[string]any); ok {
+				options["type"] = "unknown"
+			}
+		}})
+		e := openAt(t, proxy.Host, defaultPatience)
+		testbed.Must(t, copying.runCell(t, e))
+		if !e.noViews.Load() {
+			t.Error("the engine still tries views")
+		}
+	})
+	t.Run("only what changed, and older layers go", func(t *testing.T) {
+		r.wantEmpty(t)
+		writeFile(t, filepath.Join(copying.spec.Mounts[0].Source, "large"), strings.Repeat("x", 1<<20))
+		for run := range 3 {
+			writeFile(t, filepath.Join(copying.spec.Mounts[0].Source, "edited"), strings.Repeat("x", run))
+			proxy := r.remote(t)
+			e := openAt(t, proxy.Host, defaultPatience)
+			testbed.Must(t, errors.Join(copying.runCell(t, e), e.Close()))
+			if sent := proxy.Received.Load(); (sent > 1<<20) != (run == 0) {
+				t.Errorf("run %d sent %d bytes", run, sent)
+			}
+		}
+		if kept := strings.Fields(r.Run(t, "volume", "ls", "--quiet")); len(kept) != 6 {
+			t.Errorf("want the programs and two layers, each with its marker: %q", kept)
+		}
 	})
 	t.Run("by copy to an engine that only seems to see our files", func(t *testing.T) {
 		proxy := r.Proxy(t, testbed.ProxyOptions{Create: func(request map[string]any) {

@@ -25,6 +25,7 @@ func (e *Engine) NewGuest(ctx context.Context, spec engine.Spec) (*Guest, error)
 		return nil, err
 	}
 	c := e.newCell(spec.Image)
+	c.isGuest = true
 	mounts, err := c.prepareMounts(ctx, spec)
 	if err != nil {
 		_ = c.Close() // The first error is the one to show.

@@ -22,7 +22,7 @@ var errNotLinux = errors.New("it does not run Linux containers; switch it to the
 var Abilities = engine.Abilities{
 	Enforces:    []string{"shm", "user", "workdir", "network"},
 	Passthrough: []string{engine.ByCDI, engine.ByDevices},
-	RunsImages:  true, StoresImages: true, StartsByDigest: true, CutsNetwork: true,
+	RunsImages:  true, StoresImages: true, StartsByDigest: true, CutsNetwork: true, KeepsCaches: true,
 }
 
 // facts are what an engine said of itself.

@@ -40,6 +40,7 @@ type (
 		ShmSize     int64             `json:"shm_size,omitempty"`
 		Mounts      []libpodMount     `json:"mounts,omitempty"`
 		Volumes     []libpodVolume    `json:"volumes,omitempty"`
+		Overlays    []libpodOverlay   `json:"overlay_volumes,omitempty"`
 		Devices     []libpodDevice    `json:"devices,omitempty"`
 		Limits      *libpodLimits     `json:"resource_limits,omitempty"`
 
@@ -60,6 +61,11 @@ type (
 	libpodVolume struct {
 		Name, Dest string
 		Options    []string
+		SubPath    string `json:",omitempty"`
+	}
+	libpodOverlay struct {
+		Source      string `json:"source"`
+		Destination string `json:"destination"`
 	}
 	libpodDevice struct {
 		Path string `json:"path"`
@@ -125,9 +131,13 @@ func (s *libpodSpec) addMounts(host container.HostConfig) {
 		if m.ReadOnly {
 			mode = "ro"
 		}
-		if m.Type == mount.TypeVolume {
-			s.Volumes = append(s.Volumes, libpodVolume{m.Source, m.Target, []string{mode, "nocopy"}})
-		} else {
+		switch m.Type {
+		case typeView:
+			// Podman 4 wants the source of a bind to exist already, but not that of an overlay.
+			s.Overlays = append(s.Overlays, libpodOverlay{m.Source, m.Target})
+		case mount.TypeVolume:
+			s.Volumes = append(s.Volumes, libpodVolume{m.Source, m.Target, []string{mode, "nocopy"}, m.VolumeOptions.Subpath})
+		default:
 			s.Mounts = append(s.Mounts, libpodMount{"bind", m.Source, m.Target, []string{mode, "rbind"}})
 		}
 	}

@@ -1,56 +1,98 @@
 package docker
 
 import (
+	"archive/tar"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"sync"
 
 	"github.com/moby/moby/api/types/mount"
 
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/snapshot"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
+// prepareMounts sends the engine whatever the cell cannot bind, and returns all of its mounts.
 func (c *cell) prepareMounts(ctx context.Context, spec engine.Spec) ([]mount.Mount, error) {
 	// Read once, so that the user's files are bound only beside the programs.
 	binds := c.engine.binds.Load()
 	programs := results.Mount{Source: spec.Programs.Dir, Target: engine.ProgramsDir, Mode: engine.ReadOnly}
-	var mounts []mount.Mount
-	for i, m := range append([]results.Mount{programs}, spec.Mounts...) {
-		if binds && m.Mode != engine.Copy {
-			mounts = append(mounts, bindMount(m.Source, m.Target, m.Mode == engine.ReadOnly))
-			continue
+	for _, m := range append([]results.Mount{programs}, spec.Mounts...) {
+		var err error
+		switch {
+		case m.Mode == engine.Copy:
+			err = spec.Snapshots.Use(ctx, m.Source, func(s *snapshot.Snapshot) error { return c.mountCopy(ctx, s, m.Target) })
+		case binds:
+			c.mounts = append(c.mounts, bindMount(m.Source, m.Target, m.Mode == engine.ReadOnly))
+		case m == programs:
+			err = c.mountKept(ctx, keptFiles{id: spec.Programs.ID, series: spec.Programs.ID, pack: packReadOnly(m)}, m)
+		case m.Mode == engine.ReadOnly:
+			err = c.mountReadOnly(ctx, m, spec.Run)
+		default:
+			sent := tree.Manifest{}
+			pack := func(archive *tar.Writer) error { return tree.Pack(archive, m.Source, stagedName, true, sent) }
+			err = c.mountPrivate(ctx, staged{source: m.Source, sent: sent}, pack, m.Target)
 		}
-		key := copyKey{m.Source, spec.Run}
-		if i == 0 {
-			key.edition = spec.Programs.ID
-		}
-		s, err := c.copyOf(ctx, m, key)
 		if err != nil {
 			return nil, fmt.Errorf("cannot copy %s to the engine: %w", m.Source, err)
 		}
-		mounts = append(mounts, c.engine.mountStaged(s, m, i)...)
 	}
-	return mounts, nil
+	for _, target := range spec.Cache {
+		if err := c.mountCache(ctx, target, spec.User); err != nil {
+			return nil, fmt.Errorf("cannot make the cache folder %s: %w", target, err)
+		}
+	}
+	return c.mounts, nil
 }
 
-// copyOf shares a read-only copy with other cells, and makes any other anew.
-func (c *cell) copyOf(ctx context.Context, m results.Mount, key copyKey) (staged, error) {
-	stage := func() (staged, error) { return c.engine.stage(ctx, c.image, m) }
-	if m.Mode == engine.ReadOnly {
-		return c.engine.shared.get(ctx, key, stage)
+func packReadOnly(m results.Mount) func(*tar.Writer) error {
+	return func(archive *tar.Writer) error { return tree.Pack(archive, m.Source, stagedName, false, nil) }
+}
+
+// mountReadOnly shares one copy among the cells of a run.
+func (c *cell) mountReadOnly(ctx context.Context, m results.Mount, run string) error {
+	s, err := c.engine.shared.get(ctx, [2]string{run, m.Source}, func() (s staged, err error) {
+		err = c.engine.stage(ctx, c.image, &s, packReadOnly(m))
+		return s, err
+	})
+	if err == nil {
+		c.mountStaged(s.volume, m.Target, true)
 	}
-	s, err := stage()
+	return err
+}
+
+// mountPrivate makes a copy that only this cell uses.
+func (c *cell) mountPrivate(ctx context.Context, s staged, pack func(*tar.Writer) error, target string) error {
+	err := c.engine.stage(ctx, c.image, &s, pack)
 	if s.volume.Name != "" {
 		c.private = append(c.private, s)
+		c.mountStaged(s.volume, target, false)
 	}
-	return s, err
+	return err
 }
 
-// A copyKey names one edition of a source: a run's, or one build of the programs.
-type copyKey struct{ source, edition string }
+func (c *cell) mountKept(ctx context.Context, files keptFiles, m results.Mount) error {
+	kept, err := c.engine.keep(ctx, c.image, files)
+	if err == nil {
+		c.mountStaged(kept, m.Target, m.Mode == engine.ReadOnly)
+	}
+	return err
+}
 
-// sharedCopies are the read-only copies that all of an engine's cells use.
+// mountCache gives each user a folder of their own, since programs such as pip
+// refuse a cache that another user has written.
+func (c *cell) mountCache(ctx context.Context, target, user string) error {
+	empty := func(archive *tar.Writer) error {
+		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: stagedName, Mode: 0o777})
+	}
+	id := fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", c.image, target, user)))
+	return c.mountKept(ctx, keptFiles{id: id, image: c.image, pack: empty}, results.Mount{Target: target, Mode: engine.ReadWrite})
+}
+
+// sharedCopies are the volumes that all of an engine's cells use, by any comparable key.
 type sharedCopies struct{ slots sync.Map }
 
 type slot struct {
@@ -59,8 +101,9 @@ type slot struct {
 	copy *staged
 }
 
-// get keeps no failure, which may be due to one cell's image or context.
-func (s *sharedCopies) get(ctx context.Context, key copyKey, stage func() (staged, error)) (staged, error) {
+// get calls stage once for a key. It keeps no failure, which may be due to one
+// cell's image or context.
+func (s *sharedCopies) get(ctx context.Context, key any, stage func() (staged, error)) (staged, error) {
 	stored, _ := s.slots.LoadOrStore(key, &slot{turn: make(chan struct{}, 1)})
 	slot := stored.(*slot)
 	select {

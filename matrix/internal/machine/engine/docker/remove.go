@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -22,6 +23,10 @@ const removalTime = 2 * time.Minute
 type inventory struct {
 	cells   set[*cell]
 	volumes set[string]
+	// keptInUse names the kept volumes that cells have used, which stay, and
+	// keptGrew says that one of them is new.
+	keptInUse set[string]
+	keptGrew  atomic.Bool
 }
 
 // A set is safe for concurrent use.
@@ -61,6 +66,9 @@ func (e *Engine) removeAll() error {
 	for _, name := range e.made.volumes.list() {
 		problems = append(problems, e.removeVolume(context.Background(), name))
 	}
+	limited, cancel := context.WithTimeout(context.Background(), removalTime)
+	defer cancel()
+	e.trimKept(limited)
 	return errors.Join(problems...)
 }
 

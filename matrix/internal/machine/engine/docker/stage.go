@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"strconv"
 	"strings"
@@ -19,7 +20,6 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
-	"github.com/gpumatrix/gpumatrix/results"
 )
 
 const (
@@ -43,57 +43,79 @@ type staged struct {
 	sent tree.Manifest
 }
 
-// mountStaged returns the mounts that show a copy at the target of a cell's
-// mount with the given index.
-func (e *Engine) mountStaged(s staged, m results.Mount, index int) []mount.Mount {
-	readOnly := m.Mode == engine.ReadOnly
-	if e.facts.Kind == matrix.Docker && versions.GreaterThanOrEqualTo(e.client.ClientVersion(), "1.45") {
-		part := volumeMount(s.volume.Name, m.Target, readOnly)
-		part.VolumeOptions.Subpath = stagedName
-		return []mount.Mount{part}
-	}
-	return []mount.Mount{
-		bindMount(path.Join(s.volume.Mountpoint, stagedName), m.Target, readOnly),
-		volumeMount(s.volume.Name, path.Join(holdDir, strconv.Itoa(index)), true),
-	}
+// mountsSubpaths reports whether the engine is a Docker that can mount one folder of a volume.
+func (e *Engine) mountsSubpaths() bool {
+	return e.facts.Kind == matrix.Docker && versions.GreaterThanOrEqualTo(e.client.ClientVersion(), "1.45")
 }
 
-// createVolume makes a volume that Close removes. No other run ever uses it.
+// mountStaged shows the copy in a volume at target.
+func (c *cell) mountStaged(v volume.Volume, target string, readOnly bool) {
+	if c.engine.mountsSubpaths() {
+		c.mountSubpath(v, target, readOnly)
+		return
+	}
+	c.mounts = append(c.mounts, bindMount(path.Join(v.Mountpoint, stagedName), target, readOnly))
+	c.hold(v)
+}
+
+func (c *cell) mountSubpath(v volume.Volume, target string, readOnly bool) {
+	part := volumeMount(v.Name, target, readOnly)
+	part.VolumeOptions.Subpath = stagedName
+	c.mounts = append(c.mounts, part)
+}
+
+// hold keeps a volume from being removed while the cell's container exists.
+func (c *cell) hold(v volume.Volume) {
+	c.mounts = append(c.mounts, volumeMount(v.Name, path.Join(holdDir, strconv.Itoa(len(c.mounts))), true))
+}
+
+func newVolumeName(purpose string) string {
+	return volumePrefix + purpose + "-" + strings.ToLower(rand.Text()[:16])
+}
+
+// createVolume makes an empty volume that Close removes.
 func (e *Engine) createVolume(ctx context.Context, purpose string) (volume.Volume, error) {
+	return e.createVolumeWith(ctx, client.VolumeCreateOptions{Name: newVolumeName(purpose)})
+}
+
+func (e *Engine) createVolumeWith(ctx context.Context, options client.VolumeCreateOptions) (volume.Volume, error) {
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	name := volumePrefix + purpose + "-" + strings.ToLower(rand.Text()[:16])
-	result, err := e.client.VolumeCreate(ctx, client.VolumeCreateOptions{Name: name, Labels: ownerLabels()})
+	labels := ownerLabels()
+	maps.Copy(labels, options.Labels)
+	options.Labels = labels
+	result, err := e.client.VolumeCreate(ctx, options)
 	if err == nil {
-		e.made.volumes.add(name)
+		e.made.volumes.add(options.Name)
 	}
 	return result.Volume, err
 }
 
-// stage copies a mount's source into a new volume.
-func (e *Engine) stage(ctx context.Context, image string, m results.Mount) (staged, error) {
-	s := staged{source: m.Source}
-	if m.Mode == engine.ReadWrite {
-		s.sent = tree.Manifest{}
-	}
-	var err error
+// stage gives s a new volume with what pack writes.
+func (e *Engine) stage(ctx context.Context, image string, s *staged, pack func(*tar.Writer) error) (err error) {
 	if s.volume, err = e.createVolume(ctx, filesPurpose); err != nil {
-		return staged{}, err
+		return err
 	}
-	pack := func(archive *tar.Writer) error {
-		return tree.Pack(archive, m.Source, stagedName, m.Mode != engine.ReadOnly, s.sent)
-	}
-	return s, e.withCarrier(ctx, image, s, func(id string) error {
-		return tree.Stream(pack, func(archive io.Reader) error {
+	return e.fill(ctx, image, s.volume, pack, nil)
+}
+
+// fill unpacks what pack writes in a volume, and then calls verify unless it is nil.
+func (e *Engine) fill(ctx context.Context, image string, v volume.Volume, pack func(*tar.Writer) error, verify func(carrier string) error) error {
+	return e.withCarrier(ctx, image, v, func(id string) error {
+		err := tree.Stream(pack, func(archive io.Reader) error {
 			_, err := e.client.CopyToContainer(ctx, id, client.CopyToContainerOptions{DestinationPath: stageDir, Content: archive})
 			return err
 		})
+		if err != nil || verify == nil {
+			return err
+		}
+		return verify(id)
 	})
 }
 
 // copyBack brings home what a cell wrote to the copy of an rw mount.
 func (e *Engine) copyBack(ctx context.Context, image string, s staged) error {
-	err := e.withCarrier(ctx, image, s, func(id string) error {
+	err := e.withCarrier(ctx, image, s.volume, func(id string) error {
 		result, err := e.client.CopyFromContainer(ctx, id, client.CopyFromContainerOptions{SourcePath: path.Join(stageDir, stagedName)})
 		if err != nil {
 			return err
@@ -107,10 +129,10 @@ func (e *Engine) copyBack(ctx context.Context, image string, s staged) error {
 	return nil
 }
 
-// withCarrier calls use with a container that is never started, since the API
-// reaches a volume only through a container.
-func (e *Engine) withCarrier(ctx context.Context, image string, s staged, use func(id string) error) error {
-	carrier := baseRequest(image, []mount.Mount{volumeMount(s.volume.Name, stageDir, false)})
+// withCarrier calls use with a carrier: a container that is never started. The
+// API reaches a volume only through a container.
+func (e *Engine) withCarrier(ctx context.Context, image string, v volume.Volume, use func(id string) error) error {
+	carrier := baseRequest(image, []mount.Mount{volumeMount(v.Name, stageDir, false)})
 	carrier.config.User = "0:0" // Podman gives what is copied in to the container's user.
 	created, err := e.create(ctx, carrier)
 	if err != nil {

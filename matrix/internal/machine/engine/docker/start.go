@@ -27,7 +27,7 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 		return nil, e.cannotEnforce(setting)
 	}
 	c, err := e.start(ctx, spec)
-	if err != nil && ctx.Err() == nil && e.removeCauseOf(spec, err) {
+	for retry := 0; retry < 3 && err != nil && ctx.Err() == nil && e.removeCauseOf(spec, err, retry); retry++ {
 		c, err = e.start(ctx, spec)
 	}
 	if err != nil {
@@ -37,15 +37,17 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 }
 
 // removeCauseOf reports whether a start failed for a reason that it could
-// remove, so that a second try is worth making.
-func (e *Engine) removeCauseOf(spec engine.Spec, err error) bool {
+// remove, so that another try is worth making.
+func (e *Engine) removeCauseOf(spec engine.Spec, err error, retry int) bool {
 	switch text := err.Error(); {
-	case strings.Contains(text, volumePrefix+filesPurpose):
+	case strings.Contains(text, volumePrefix+viewPurpose) && retry > 0:
+		e.noViews.Store(true) // The file system of its volumes takes no overlay.
+	case strings.Contains(text, volumePrefix+filesPurpose), strings.Contains(text, volumePrefix+viewPurpose):
 		e.shared.forget() // A volume was pruned between two cells.
 	case e.facts.SameMachine && (strings.Contains(text, engine.ProgramsDir) || strings.Contains(text, spec.Programs.Dir)):
 		// Every cell binds the programs, so they show whether binds work. They do
 		// not from a noexec folder, or where the engine is kept from our files.
-		e.binds.Store(false)
+		return e.binds.Swap(false) || retry == 0
 	default:
 		return false
 	}
@@ -127,6 +129,7 @@ func (e *Engine) create(ctx context.Context, r request) (client.ContainerCreateR
 	if e.facts.Kind == matrix.Podman {
 		return e.createOnPodman(ctx, r)
 	}
+	bindViews(&r.host)
 	return e.client.ContainerCreate(ctx, client.ContainerCreateOptions{Config: &r.config, HostConfig: &r.host})
 }
 

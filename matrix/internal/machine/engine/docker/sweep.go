@@ -64,9 +64,11 @@ func (e *Engine) listLeftovers(ctx context.Context) ([]leftover, error) {
 			found = append(found, leftover{"container", id, owner.ID(c.Labels[engine.OwnerLabel]), time.Unix(c.Created, 0), e.removeContainer})
 		}
 	}
+	kept := finishedVolumes(volumes.Items)
 	for _, v := range volumes.Items {
-		made, _ := time.Parse(time.RFC3339, v.CreatedAt)
-		found = append(found, leftover{"volume", v.Name, owner.ID(v.Labels[engine.OwnerLabel]), made, e.removeVolume})
+		if !kept[v.Name] {
+			found = append(found, leftover{"volume", v.Name, owner.ID(v.Labels[engine.OwnerLabel]), createdAt(v), e.removeVolume})
+		}
 	}
 	return found, nil
 }

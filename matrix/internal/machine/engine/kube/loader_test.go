@@ -49,7 +49,7 @@ func TestFilesArriveWholeOrNotAtAll(t *testing.T) {
 	source := t.TempDir()
 	testbed.Must(t, os.Symlink("elsewhere", filepath.Join(source, "link")))
 	var stream bytes.Buffer
-	testbed.Must(t, tree.Stream(filesOf(engine.Spec{Launch: results.Launch{Mounts: []results.Mount{{Source: source}}}, Programs: programs}), func(archive io.Reader) error {
+	testbed.Must(t, tree.Stream(filesOf(t.Context(), engine.Spec{Launch: results.Launch{Mounts: []results.Mount{{Source: source}}}, Programs: programs}), func(archive io.Reader) error {
 		_, err := stream.ReadFrom(archive)
 		return err
 	}))

@@ -19,6 +19,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tree"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/snapshot"
 	"github.com/gpumatrix/gpumatrix/probes"
 )
 
@@ -103,7 +104,7 @@ func (c *cell) await(container string) error {
 // load sends the agent to the loader, and all other files to that agent.
 func (c *cell) load(agent []byte, spec engine.Spec) error {
 	var attachErr error
-	err := tree.Stream(filesOf(spec), func(archive io.Reader) error {
+	err := tree.Stream(filesOf(c.alive, spec), func(archive io.Reader) error {
 		attachErr = c.attach(loadContainer, io.MultiReader(bytes.NewReader(agent), archive), io.Discard)
 		return nil
 	})
@@ -117,10 +118,16 @@ func (c *cell) load(agent []byte, spec engine.Spec) error {
 }
 
 // filesOf packs what a cell's volume mounts show.
-func filesOf(spec engine.Spec) func(*tar.Writer) error {
+func filesOf(ctx context.Context, spec engine.Spec) func(*tar.Writer) error {
 	return func(archive *tar.Writer) error {
 		for i, m := range spec.Mounts {
-			if err := tree.Pack(archive, m.Source, stagedMount(i), m.Mode == engine.Copy, nil); err != nil {
+			var err error
+			if m.Mode == engine.Copy {
+				err = spec.Snapshots.Use(ctx, m.Source, func(s *snapshot.Snapshot) error { return s.Pack(archive, stagedMount(i)) })
+			} else {
+				err = tree.Pack(archive, m.Source, stagedMount(i), false, nil)
+			}
+			if err != nil {
 				return err
 			}
 		}

@@ -23,7 +23,7 @@ import (
 var inherited = []string{"PATH", "HOME", "USER", "LOGNAME", "TMPDIR"}
 
 // Abilities are those of a plain process.
-var Abilities = engine.Abilities{Enforces: []string{"user", "workdir", "network"}, Passthrough: []string{engine.Native}, SharesProcesses: true}
+var Abilities = engine.Abilities{Enforces: []string{"user", "workdir", "network"}, Passthrough: []string{engine.Native}, SharesProcesses: true, KeepsCaches: true}
 
 // Engine is the machine itself.
 type Engine struct{}

@@ -74,7 +74,7 @@ func (s *Scratch) TakesOverlay() bool {
 
 // Remove deletes the folder.
 func (s *Scratch) Remove() error {
-	return errors.Join(s.lock.Close(), removeAll(s.Dir))
+	return errors.Join(s.lock.Close(), RemoveAll(s.Dir))
 }
 
 // spareParent stands in for a temporary folder that is mounted noexec.
@@ -96,7 +96,7 @@ func Sweep(parents ...string) ([]string, error) {
 	for _, parent := range parents {
 		for _, dir := range abandonedIn(parent, isUnshared(parent)) {
 			killMarked(dir)
-			if err := removeAll(dir); err != nil {
+			if err := RemoveAll(dir); err != nil {
 				problems = append(problems, err)
 			} else {
 				removed = append(removed, "folder "+dir)
@@ -150,8 +150,8 @@ func unlocked(dir string, info fs.FileInfo) bool {
 	return free
 }
 
-// removeAll also removes folders that a cell made read-only, as Go's module cache is.
-func removeAll(dir string) error {
+// RemoveAll also removes folders that a cell made read-only, as Go's module cache is.
+func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

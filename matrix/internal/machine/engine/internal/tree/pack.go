@@ -7,9 +7,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
-	"os"
+	"io/fs"
 	"path"
 	"path/filepath"
+	"time"
 )
 
 // A Manifest holds a hash of each packed file and link, by its name in the tree.
@@ -19,24 +20,26 @@ type Manifest map[string][sha256.Size]byte
 // Any user may read what it holds and, if writable is set, write to it. If sent
 // is not nil, Pack fills it for Unpack.
 func Pack(archive *tar.Writer, source, name string, writable bool, sent Manifest) error {
-	return walk(source, func(e entry) error {
-		header := e.header(name)
-		if !writable {
-			header.Mode &^= 0o022
-		}
-		if err := archive.WriteHeader(header); err != nil || e.IsDir() {
+	return Walk(source, func(e Entry, path string, _ fs.FileInfo) error {
+		return Read(e, path, func(e Entry, content io.Reader) error {
+			header := e.Header(name)
+			if !writable {
+				header.Mode &^= 0o022
+			}
+			if err := archive.WriteHeader(header); err != nil || e.Mode.IsDir() {
+				return err
+			}
+			if sent == nil {
+				return e.CopyContent(archive, content)
+			}
+			hash := sha256.New()
+			err := e.CopyContent(io.MultiWriter(archive, hash), content)
+			sent[e.Name] = [sha256.Size]byte(hash.Sum(nil))
+			if e.Link != "" {
+				sent[e.Name] = hashLink(header.Linkname)
+			}
 			return err
-		}
-		if sent == nil {
-			return e.copyTo(archive)
-		}
-		hash := sha256.New()
-		err := e.copyTo(io.MultiWriter(archive, hash))
-		sent[e.name] = [sha256.Size]byte(hash.Sum(nil))
-		if e.link != "" {
-			sent[e.name] = hashLink(header.Linkname)
-		}
-		return err
+		})
 	})
 }
 
@@ -46,7 +49,7 @@ func Stream(fill func(*tar.Writer) error, send func(io.Reader) error) error {
 	reader, writer := io.Pipe()
 	filled := make(chan error, 1)
 	go func() {
-		buffered := bufio.NewWriterSize(writer, 256<<10)
+		buffered := bufio.NewWriterSize(writer, bufferSize)
 		archive := tar.NewWriter(buffered)
 		err := fill(archive)
 		// Without its end, no receiver takes a part for the whole.
@@ -66,33 +69,23 @@ func Stream(fill func(*tar.Writer) error, send func(io.Reader) error) error {
 
 func hashLink(link string) [sha256.Size]byte { return sha256.Sum256([]byte("\x00link " + link)) }
 
-func (e entry) header(top string) *tar.Header {
+// Header describes the entry in an archive whose top has the given name. Any
+// user may write to it.
+func (e Entry) Header(top string) *tar.Header {
 	header := &tar.Header{
 		Typeflag: tar.TypeReg,
-		Name:     path.Join(top, e.name),
+		Name:     path.Join(top, e.Name),
 		Mode:     int64(e.openMode()),
-		ModTime:  e.ModTime(),
+		Size:     e.Size,
+		ModTime:  time.Unix(0, e.ModTime),
 		// The older formats round times, which build tools compare.
 		Format: tar.FormatPAX,
 	}
 	switch {
-	case e.IsDir():
+	case e.Mode.IsDir():
 		header.Typeflag = tar.TypeDir
-	case e.link != "":
-		header.Typeflag, header.Linkname = tar.TypeSymlink, filepath.ToSlash(e.link)
-	default:
-		header.Size = e.Size()
+	case e.Link != "":
+		header.Typeflag, header.Linkname = tar.TypeSymlink, filepath.ToSlash(e.Link)
 	}
 	return header
-}
-
-// copyTo writes as much of a file as there was when it was opened.
-func (e entry) copyTo(w io.Writer) error {
-	if e.file == nil {
-		return nil
-	}
-	if _, err := io.CopyN(w, e.file, e.Size()); err != nil {
-		return &os.PathError{Op: "copy", Path: e.file.Name(), Err: err}
-	}
-	return nil
 }
