@@ -4,7 +4,7 @@ TEST_DEBS := $(sort $(shell cat .ci/packages/*.txt))
 LINT_VERSION := 2.12.2
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gpumatrix-test/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build demo publish test lint bench dist check-install
+.PHONY: build demo publish test test-long lint bench dist check-install
 
 build:
 	go build -o bin/ ./cmd/gpumatrix
@@ -24,12 +24,17 @@ test:
 	@.ci/install $(TEST_DEBS)
 	@.ci/test -race -count=1 -timeout 40m $(PACKAGES)
 
+# These need large downloads or many repeats, so CI only compiles and lints them.
+test-long:
+	@.ci/install $(TEST_DEBS)
+	@.ci/test -tags long -count=1 -timeout 4h $(PACKAGES)
+
 # The linter caches findings by content, with the paths at which it first saw
 # them, and reads nolint comments from those paths. So checkouts share no cache.
 lint: export GOLANGCI_LINT_CACHE = $(LINT_DIR)/cache$(CURDIR)
 lint: $(LINT_DIR)/bin/golangci-lint
-	go vet $(PACKAGES)
-	$(LINT_DIR)/bin/golangci-lint run $(PACKAGES)
+	$(LINT_DIR)/bin/golangci-lint run --build-tags long $(PACKAGES)
+	.ci/lint-page
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./cmd/...
 	CGO_ENABLED=0 GOOS=windows go build ./cmd/...
 
