@@ -193,9 +193,10 @@ func (g Grant) wrongDevice(read results.Facts) []string {
 			same = hasUUID(gpu.UUID, read.GPUUUID) || read.Backend != string(matrix.BackendCUDA) && hasUUID(gpu.Parent, read.GPUUUID)
 			given, opened = gpu.UUID, read.GPUUUID
 		case gpu.Bus != "" && read.GPUBus != "":
-			// After the dot, HIP may give the number of a partition.
+			// After the dot, HIP may give the number of a partition. AMD's OpenCL gives no domain.
 			slot, _, _ := strings.Cut(gpu.Bus, ".")
-			same = strings.HasPrefix(read.GPUBus, slot)
+			openedSlot, _, _ := strings.Cut(read.GPUBus, ".")
+			same = strings.HasSuffix(slot, openedSlot)
 			given, opened = "the GPU at "+gpu.Bus, read.GPU+" at "+read.GPUBus
 		}
 		if same {

@@ -70,6 +70,8 @@ func TestVerify(t *testing.T) {
 		{machineOf(lab), "backend: opencl", onRTX("backend=opencl", "gpu_uuid=", "gpu_bus=0000:41:00.0"), nil, "was given the GPU at 0000:40:00.0"},
 		{machineOf(radeon), "backend: hip", onAMD("gpu_bus=0000:03:00.0"), nil, "was given the GPU at 0000:04:00.0"},
 		{machineOf(radeon), "backend: hip", onAMD("gpu_bus=0000:04:00.3"), nil, ""},
+		{machineOf(radeon), "backend: opencl", onAMD("backend=opencl", "gpu_bus=04:00.0"), nil, ""},
+		{machineOf(radeon), "backend: opencl", onAMD("backend=opencl", "gpu_bus=03:00.0"), nil, "was given the GPU at 0000:04:00.0"},
 		{machineOf(lab), "passthrough: hook", onRTX(), tree{}.with(agentEnviron, "NVIDIA_VISIBLE_DEVICES=void"), "claims passthrough hook, but has cdi"},
 		{engineOf("local"), "backend: opencl, driver: 550", factsOf("backend=opencl", "device=gpu", "gpu=Intel(R) UHD Graphics"), tree(lab.Tree()), "claims driver 550, but that cannot be read"},
 

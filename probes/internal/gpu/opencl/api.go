@@ -33,6 +33,7 @@ const (
 	deviceUUID          = 0x106a // C: CL_DEVICE_UUID_KHR
 	deviceMajorNV       = 0x4000 // C: CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV
 	deviceMinorNV       = 0x4001 // C: CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV
+	deviceTopologyAMD   = 0x4037 // C: CL_DEVICE_TOPOLOGY_AMD
 	deviceBoardNameAMD  = 0x4038 // C: CL_DEVICE_BOARD_NAME_AMD
 	deviceBus           = 0x410f // C: CL_DEVICE_PCI_BUS_INFO_KHR
 

@@ -143,6 +143,23 @@ func (cl api) facts(c candidate) gpu.Facts {
 			facts["arch"] = arch
 		}
 		facts["gpu"] = cmp.Or(cl.text("clGetDeviceInfo", c.id, deviceBoardNameAMD), c.name)
+		facts["gpu_bus"] = cmp.Or(facts["gpu_bus"], query[topologyAMD](cl, c.id, deviceTopologyAMD).address())
 	}
 	return facts
+}
+
+// topologyAMD is cl_device_topology_amd.
+type topologyAMD struct {
+	kind                  uint32
+	_                     [17]byte
+	bus, device, function uint8
+}
+
+// address has no PCI domain, since AMD's runtime does not tell it.
+func (t topologyAMD) address() string {
+	const pcie = 1
+	if t.kind != pcie {
+		return ""
+	}
+	return fmt.Sprintf("%02x:%02x.%x", t.bus, t.device, t.function)
 }

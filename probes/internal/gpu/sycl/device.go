@@ -57,6 +57,11 @@ func (d *description) info() gpu.Info {
 		HostBacked:        d.hostBacked,
 		ConcurrentManaged: d.concurrentShared,
 	}
+	// The runtimes below SYCL differ in case and in leading zeros.
+	var at [4]uint32
+	if _, err := fmt.Sscanf(gpu.StringIn(d.bus[:]), "%x:%x:%x.%x", &at[0], &at[1], &at[2], &at[3]); err == nil && at != [4]uint32{} {
+		info.Facts["gpu_bus"] = gpu.FormatBus(at)
+	}
 	if d.hasHost {
 		info.Memories = append(info.Memories, gpu.Pinned)
 	}

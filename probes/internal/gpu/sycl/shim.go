@@ -26,7 +26,7 @@ const textSize = 1024
 type description struct {
 	totalMemory, maxAlloc                                          uint64
 	hostBacked, hasHost, hasShared, concurrentShared, systemShared bool
-	name, runtime                                                  [textSize]byte
+	name, runtime, bus                                             [textSize]byte
 }
 
 // A shim is shim.cpp, built and loaded.

@@ -132,3 +132,13 @@ func TestAShimBelongsToOneCompilerVersion(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAddressIsWrittenAsTheKernelWritesIt(t *testing.T) {
+	for given, want := range map[string]string{"0000:3A:00.0": "0000:3a:00.0", "0:3:0.0": "0000:03:00.0", "0000:00:00.0": "", "": ""} {
+		var d description
+		copy(d.bus[:], given)
+		if got := d.info().Facts["gpu_bus"]; got != want {
+			t.Errorf("%q gives %q, want %q", given, got, want)
+		}
+	}
+}

@@ -30,7 +30,7 @@ constexpr size_t text_size = 1024;
 struct Description {
   uint64_t total_memory, max_alloc;
   bool host_backed, has_host, has_shared, concurrent_shared, system_shared;
-  char name[text_size], runtime[text_size];
+  char name[text_size], runtime[text_size], bus[text_size];
 };
 
 // Kernels makes member functions of the kernels in kernels.cl. A kernel cannot
@@ -130,6 +130,18 @@ bool is_host_backed(const sycl::device &device) {
   return device.is_cpu() || device.get_info<sycl::info::device::host_unified_memory>();
 }
 
+// pci_address is empty where the toolchain or the runtime below it cannot tell.
+std::string pci_address(const sycl::device &device) {
+#if SYCL_EXT_INTEL_DEVICE_INFO >= 6
+  try {
+    if (device.has(sycl::aspect::ext_intel_pci_address))
+      return device.get_info<sycl::ext::intel::info::device::pci_address>();
+  } catch (const sycl::exception &) {
+  }
+#endif
+  return "";
+}
+
 void describe(const sycl::device &device, Description *d) {
   d->total_memory = device.get_info<sycl::info::device::global_mem_size>();
   d->max_alloc = device.get_info<sycl::info::device::max_mem_alloc_size>();
@@ -139,6 +151,7 @@ void describe(const sycl::device &device, Description *d) {
   d->concurrent_shared = device.has(sycl::aspect::usm_atomic_shared_allocations);
   d->system_shared = device.has(sycl::aspect::usm_system_allocations);
   set_text(d->name, device.get_info<sycl::info::device::name>());
+  set_text(d->bus, pci_address(device));
   set_text(d->runtime, "SYCL on " + device.get_platform().get_info<sycl::info::platform::name>() + " " +
                            device.get_info<sycl::info::device::driver_version>());
 }
