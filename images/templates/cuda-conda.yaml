@@ -1,5 +1,5 @@
 # CUDA versions from conda-forge over any base image.
-version: 1
+version: 2
 name: cuda
 
 backend: cuda

@@ -1,5 +1,5 @@
 # CUDA versions in NVIDIA's own images.
-version: 1
+version: 2
 name: cuda
 
 backend: cuda

@@ -1,5 +1,5 @@
 # oneAPI versions in Intel's own images, through SYCL, Level Zero and OpenCL.
-version: 1
+version: 2
 name: oneapi
 
 matrix:

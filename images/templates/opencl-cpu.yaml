@@ -1,5 +1,5 @@
 # OpenCL on the CPU with Debian's PoCL; needs no GPU and no image registry.
-version: 1
+version: 2
 name: opencl-cpu
 
 backend: opencl

@@ -1,5 +1,5 @@
 # ROCm versions in AMD's own images, and the HIP that Debian ships.
-version: 1
+version: 2
 name: rocm
 
 backend: hip

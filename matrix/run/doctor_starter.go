@@ -49,7 +49,7 @@ func (c Checkup) Starter() (text []byte, fits string) {
 		body, mounts = bareStarter, ""
 		fits += ", without containers"
 	}
-	return fmt.Appendf(nil, "# Written for %s.\nversion: 1\n\n%s"+ownProbes, strings.Join(strings.Fields(fits), " "), body, mounts), fits
+	return fmt.Appendf(nil, "# Written for %s.\nversion: 2\n\n%s"+ownProbes, strings.Join(strings.Fields(fits), " "), body, mounts), fits
 }
 
 // bestGPU prefers a discrete GPU, and then one that containers can reach.
