@@ -26,13 +26,14 @@ mount -t tmpfs tmpfs /dev/shm
 exec setpriv --reuid $uid --regid $uid --clear-groups env -i HOME="$PWD/home" XDG_RUNTIME_DIR=/run/user/$uid \
 	CONTAINERS_CONF="$PWD/containers.conf" PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"`
 
-// startRootless starts an engine that listens on dir/sock.
-func startRootless(t testing.TB, dir string, command ...string) *Docker {
+// startRootless starts an engine that listens on dir/sock. The shell commands
+// in prepare first run as root in its mount namespace.
+func startRootless(t testing.TB, dir, prepare string, command ...string) *Docker {
 	t.Helper()
 	socket := filepath.Join(dir, "sock")
 	d := &Docker{Host: "unix://" + socket}
 	answers := func() bool { return listening("unix", socket)() && d.Command("version").Run() == nil }
-	asUser := []string{"unshare", "--net", "--mount", "sh", "-ec", asUserScript, "sh", fmt.Sprint(rootlessUID)}
+	asUser := []string{"unshare", "--net", "--mount", "sh", "-ec", prepare + "\n" + asUserScript, "sh", fmt.Sprint(rootlessUID)}
 	d.daemon, d.exited = startServer(t, dir, answers, append(asUser, command...)...)
 	return d
 }
@@ -43,10 +44,24 @@ func startRootless(t testing.TB, dir string, command ...string) *Docker {
 // on its PATH, as for a hook.
 func StartRootlessDocker(t testing.TB, path ...string) *Docker {
 	t.Helper()
+	return startRootlessDocker(t, "", path)
+}
+
+// StartRootlessDocker starts an ordinary user's engine on a machine with the hardware.
+func (s *StandIn) StartRootlessDocker(t testing.TB) *Docker {
+	t.Helper()
+	// An ordinary user may mount proc and sysfs only while a copy of each is in
+	// full view, and the hardware covers parts of the first ones.
+	copies := fmt.Sprintf(`for name in proc sys; do mkdir %[1]q/$name; mount --rbind /$name %[1]q/$name; done; `, s.dir)
+	return startRootlessDocker(t, copies+s.Enter(), nil)
+}
+
+func startRootlessDocker(t testing.TB, prepare string, path []string) *Docker {
+	t.Helper()
 	NeedRoot(t, "docker", "ip", "unshare", "setpriv", "rootlesskit", "newuidmap")
 	dir := ShortTempDir(t)
 	// "network: host" works only in a network namespace that the user owns.
-	d := startRootless(t, dir, append([]string{"rootlesskit", "--net=host", "--copy-up=/etc", "--copy-up=/run", "--propagation=rslave",
+	d := startRootless(t, dir, prepare, append([]string{"rootlesskit", "--net=host", "--copy-up=/etc", "--copy-up=/run", "--propagation=rslave",
 		"unshare", "--net", "sh", "-ec", `for dir; do PATH=$dir:$PATH; done
 ip link set lo up
 echo '{}' >daemon.json
@@ -64,7 +79,7 @@ func StartRootlessPodman(t testing.TB) *Podman {
 	config := "[engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'file'\n"
 	Must(t, os.WriteFile(filepath.Join(dir, "containers.conf"), []byte(config), 0o644))
 	Must(t, os.MkdirAll(filepath.Join(dir, "run", "cdi"), 0o755))
-	d := startRootless(t, dir, "podman", "system", "service", "--time=0", "unix://"+filepath.Join(dir, "sock"))
+	d := startRootless(t, dir, "", "podman", "system", "service", "--time=0", "unix://"+filepath.Join(dir, "sock"))
 	return &Podman{Docker: d, CDIDir: filepath.Join(dir, "run", "cdi")}
 }
 

@@ -34,6 +34,15 @@ func TestDoctorAndInitOnAMachineWithAGPU(t *testing.T) {
 		wantText(t, p.gpumatrix(3, "doctor").stdout, "passthrough: none works", "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH")
 	})
 
+	t.Run("each back end is tried", func(t *testing.T) {
+		p := newProject(t, d, gpuMatrix(d.Busybox(t), "matrix: {backend: [cuda, vulkan]}\n"))
+		wantText(t, p.gpumatrix(3, "doctor").stdout, "passthrough: hook", "passes with cuda on the GPU", "with vulkan", "libvulkan.so.1", "1 problem.")
+
+		// The stand-in is a driver for servers.
+		p.write("matrix.yaml", gpuMatrix("localhost/absent:1", "matrix: {backend: [cuda, vulkan]}\n"))
+		wantText(t, p.gpumatrix(3, "doctor").stdout, "init was not tried with cuda on the GPU", "hook brings no Vulkan driver", "1 problem.")
+	})
+
 	t.Run("a dropped request", func(t *testing.T) {
 		proxy := d.Proxy(t, testbed.ProxyOptions{Create: func(request map[string]any) {
 			delete(request["HostConfig"].(map[string]any), "DeviceRequests")

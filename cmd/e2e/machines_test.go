@@ -65,16 +65,19 @@ func TestMIGInstancesAreGPUs(t *testing.T) {
 	})
 }
 
-func TestNodesThatCannotBeOpenedAreAnError(t *testing.T) {
-	d := testbed.Hardware{AMD: []testbed.AMDCard{{Model: "AMD Radeon RX 6700 XT", Target: 100301}}}.Install(t).StartDocker(t)
-	// A rootless engine has the same effect: the cell's user is in none of the nodes' groups.
-	proxy := d.Proxy(t, testbed.ProxyOptions{Create: func(request map[string]any) {
-		delete(request["HostConfig"].(map[string]any), "GroupAdd")
-		request["User"] = "1234"
-	}})
-	p := newProject(t, &testbed.Docker{Host: proxy.Host}, gpuMatrix(d.Busybox(t), skipsItself))
-	wantCheck(t, p.run(3).Cells[0], "init", results.Error, "may not open /dev/dri/renderD128", "usermod")
-	wantText(t, p.gpumatrix(3, "doctor").stdout, "none works", "may not open")
+func TestRootlessDockerDropsGroupsAndMemoryLimits(t *testing.T) {
+	d := testbed.Hardware{AMD: []testbed.AMDCard{{Model: "AMD Radeon RX 6700 XT", Target: 100301}}}.Install(t).StartRootlessDocker(t)
+	image := d.Busybox(t)
+	p := newProject(t, d, gpuMatrix(image, skipsItself))
+	wantCheck(t, p.run(3).Cells[0], "init", results.Error, "may not open /dev/dri/renderD128", "setfacl")
+	wantText(t, p.gpumatrix(3, "doctor").stdout, "none works", "may not open", "memory limits are not enforced", "1 problem.")
+
+	d = testbed.StartRootlessDocker(t)
+	image = d.Busybox(t)
+	p = newProject(t, d, gpuMatrix(image, "backend: none\n"+skipsItself))
+	wantText(t, p.gpumatrix(0, "doctor").stdout, "memory limits are not enforced", "No problems.")
+	p.write("matrix.yaml", gpuMatrix(image, "backend: none\nmemory: 64M\n"+skipsItself))
+	wantText(t, p.gpumatrix(3, "doctor").stdout, "memory limits are not enforced", "no host can take 1 of the cells")
 }
 
 func TestAnArcBesideAnIntegratedGPU(t *testing.T) {

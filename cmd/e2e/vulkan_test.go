@@ -20,3 +20,14 @@ func TestLavapipeDoesNotStandInForAGPU(t *testing.T) {
 		wantText(t, p.beside(hardware, nil, 3, "doctor").stdout, "init did not open")
 	}
 }
+
+func TestDoctorRunsInitOnTheCPU(t *testing.T) {
+	t.Parallel()
+	const onCPU, noDriver = "version: 2\nbackend: vulkan\ndevice: cpu\n", "env: {VK_ICD_FILENAMES: /absent.json}\n"
+	p := newProject(t, nil, onCPU+"matrix: {env.VK_ICD_FILENAMES: [/absent.json, null]}\n")
+	wantText(t, p.gpumatrix(0, "doctor").stdout, "passes with vulkan on the CPU")
+	p.write("matrix.yaml", onCPU+noDriver)
+	wantText(t, p.gpumatrix(3, "doctor").stdout, "init did not open the CPU with vulkan")
+	p.write("matrix.yaml", onCPU+noDriver+"expect: [{probe: init}]\n")
+	p.gpumatrix(0, "doctor")
+}

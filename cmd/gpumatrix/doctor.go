@@ -20,8 +20,8 @@ func newDoctor() *cobra.Command {
 kinds of passthrough that work. Each is tried, with init wherever that can run
 without pulling an image.
 
-With a matrix, this covers its hosts and tells if a required cell fits none of
-them. Without one, it covers this machine. It exits 3 if there is a problem.`,
+With a matrix, this covers its hosts and back ends, and tells if a required cell
+fits no host. Without one, it covers this machine. It exits 3 on a problem.`,
 		Example: `  gpumatrix doctor
   gpumatrix doctor --hosts lab.yaml
   gpumatrix doctor --format json`,
@@ -58,11 +58,12 @@ them. Without one, it covers this machine. It exits 3 if there is a problem.`,
 func printCheckup(w io.Writer, checkup run.Checkup) {
 	for _, h := range checkup.Hosts {
 		printHostReport(w, h)
-		printFixes(w, "  ", h.Problems)
+		printFixes(w, "  ", "note", h.Notes)
+		printFixes(w, "  ", "PROBLEM", h.Problems)
 		fmt.Fprintln(w)
 	}
 	if len(checkup.Problems) > 0 {
-		printFixes(w, "", checkup.Problems)
+		printFixes(w, "", "PROBLEM", checkup.Problems)
 		fmt.Fprintln(w)
 	}
 	switch count := checkup.ProblemCount(); count {
@@ -104,11 +105,14 @@ func printHostReport(w io.Writer, h run.HostReport) {
 		printWrapped(w, "            ", fmt.Sprintf("driver %s, passthrough: %s",
 			cmp.Or(gpu.Driver, "unknown"), cmp.Or(strings.Join(gpu.Passthrough, ", "), "none works")))
 	}
+	if len(h.InitPassed) > 0 {
+		printWrapped(w, "  init      ", "passes with "+strings.Join(h.InitPassed, ", "))
+	}
 }
 
-func printFixes(w io.Writer, indent string, problems []run.Problem) {
+func printFixes(w io.Writer, indent, label string, problems []run.Problem) {
 	for _, problem := range problems {
-		printWrapped(w, indent+"PROBLEM   ", problem.Text)
+		printWrapped(w, fmt.Sprintf("%s%-10s", indent, label), problem.Text)
 		printWrapped(w, indent+"  fix     ", problem.Fix)
 	}
 }

@@ -38,6 +38,10 @@ type HostReport struct {
 	Arch          string      `json:"arch,omitempty"`
 	GPUs          []GPUReport `json:"gpus"`
 	Problems      []Problem   `json:"problems"`
+	// InitPassed lists the back ends whose init passed in a cell, as in "cuda on the GPU".
+	InitPassed []string `json:"init_passed,omitempty"`
+	// Notes are limits of the host, and what could not be tried. They are no problems.
+	Notes []Problem `json:"notes,omitempty"`
 
 	// rocm is the release of ROCm that a WSL host lends to its cells, if that is known.
 	rocm string
@@ -80,7 +84,7 @@ func (c Checkup) ProblemCount() int {
 // With no hosts it examines the engines of this machine that the plans need;
 // with no plans it wants a GPU somewhere.
 func Doctor(ctx context.Context, hosts []matrix.Host, plans []matrix.Plan) Checkup {
-	pool := host.NewPool(hosts, host.Options{Image: heldImage})
+	pool := host.NewPool(hosts, host.Options{Image: heldImage, Spec: planSpec})
 	defer pool.Close()
 	plansFor := func(h *host.Host) []matrix.Plan {
 		return slices.DeleteFunc(slices.Clone(plans), func(plan matrix.Plan) bool { return !isWorthAsking(pool, h, plan) })
@@ -109,6 +113,10 @@ func reportOn(h *host.Host, e host.Examination) HostReport {
 	for _, problem := range e.Problems {
 		report.Problems = append(report.Problems, Problem(problem))
 	}
+	for _, note := range e.Notes {
+		report.Notes = append(report.Notes, Problem(note))
+	}
+	report.InitPassed = e.InitPassed
 	m := e.Machine
 	if m == nil {
 		if report.Engine == "" {

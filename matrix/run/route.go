@@ -114,7 +114,7 @@ func replyOf(ctx context.Context, h *host.Host, plan matrix.Plan, builds buildCh
 	}
 	opened, info, err := h.Open(ctx)
 	if err == nil {
-		err = info.Refuse(launch.Spec(&matrix.Matrix{}, plan, fit.Backend))
+		err = info.Refuse(planSpec(plan, fit.Backend))
 	}
 	if err == nil {
 		err = builds.check(ctx, opened, info, plan.Recipe)
@@ -127,6 +127,11 @@ func replyOf(ctx context.Context, h *host.Host, plan matrix.Plan, builds buildCh
 		to.GPUs = append(to.GPUs, gpu.String())
 	}
 	return reply{destination: to}
+}
+
+// planSpec is a cell's spec without the secrets and the folder of its matrix.
+func planSpec(plan matrix.Plan, backend matrix.Backend) engine.Spec {
+	return launch.Spec(&matrix.Matrix{}, plan, backend)
 }
 
 func routeOf(replies []reply) Route {

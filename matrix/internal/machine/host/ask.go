@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -137,17 +136,9 @@ func (h *Host) askingSpec(ctx context.Context, m *passthrough.Machine, plan matr
 	} else if m.DriverFolder != "" {
 		spec.Env[passthrough.DriverPath] = &m.DriverFolder
 	}
-	switch {
-	case !m.Engine.RunsImages:
-	case h.options.Image == nil || plan.Settings.Image == "":
-		err = errNoImage
-	default:
-		spec.Image, err = h.options.Image(ctx, h, plan)
-	}
+	spec.Image, err = h.imageOf(ctx, plan)
 	return spec, err
 }
-
-var errNoImage = errors.New("that takes an image with the GPU's runtime")
 
 // withFacts returns a copy of m in which init's facts fill a GPU's gaps.
 func withFacts(m *passthrough.Machine, gpu GPU, facts results.Facts) *passthrough.Machine {

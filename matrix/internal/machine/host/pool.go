@@ -32,6 +32,8 @@ type Options struct {
 	// Image returns the ID of a cell's image on a host. It is called only if the
 	// driver has to be asked and no other image can run its tools.
 	Image func(context.Context, *Host, matrix.Plan) (string, error)
+	// Spec returns what a plan asks of an engine. Only Examine needs it.
+	Spec func(matrix.Plan, matrix.Backend) engine.Spec
 	// AllowUnsafeOverride admits a gfx override of another generation than the GPU.
 	AllowUnsafeOverride bool
 }

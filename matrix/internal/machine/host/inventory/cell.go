@@ -20,6 +20,9 @@ var cudaLibraries = []string{
 	PluginDriverFolder + "/libcuda.so.1",
 }
 
+// NVIDIAVulkanGlobs match NVIDIA's Vulkan driver, wherever passthrough puts it.
+var NVIDIAVulkanGlobs = []string{"/usr/lib/*-linux-gnu/lib*GL*_nvidia.so.*", "/usr/lib*/lib*GL*_nvidia.so.*", "/usr/lib/*-linux-gnu/nvidia/*/lib*GL*_nvidia.so.*"}
+
 // CellGlobs names the files that the methods below read inside a cell.
 var CellGlobs = slices.Concat(
 	[]string{kernelFile, dxgClass, passthrough.KFD, renderNodes, nvidiaVersionFile, renderDevices + "/uevent", moduleFiles},
