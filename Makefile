@@ -1,10 +1,10 @@
 # "./..." leaves out folders that start with a dot.
-PACKAGES := ./... ./.ci/testbed ./.ci/pack
+PACKAGES := ./... ./.ci/testbed ./.ci/pack ./.ci/hardware
 TEST_DEBS := $(sort $(shell cat .ci/packages/*.txt))
 LINT_VERSION := 2.12.2
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gpumatrix-test/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build demo publish test test-long lint bench dist check-install
+.PHONY: build demo publish test test-long lint bench dist check-install hardware
 
 build:
 	go build -o bin/ ./cmd/gpumatrix
@@ -47,6 +47,10 @@ bench:
 
 dist:
 	@.ci/dist
+
+# A folder that checks gpumatrix on a machine's real devices: see docs/backends.md.
+hardware:
+	@.ci/hardware/build
 
 check-install: dist
 	@.ci/install debian-archive-keyring docker.io iproute2 mmdebstrap qemu-user-static

@@ -1,5 +1,6 @@
 // Command pack compiles the agent and the worker into probes/packed, where the
 // gpumatrix_packed build tag embeds them from. Run it in the repository's root.
+// Its arguments are the architectures, by default amd64 and arm64.
 package main
 
 import (
@@ -23,7 +24,11 @@ func pack(ctx context.Context) error {
 	if err := os.RemoveAll(packedDir); err != nil {
 		return err
 	}
-	for _, goarch := range []string{"amd64", "arm64"} {
+	architectures := os.Args[1:]
+	if len(architectures) == 0 {
+		architectures = []string{"amd64", "arm64"}
+	}
+	for _, goarch := range architectures {
 		programs, err := probes.Build(ctx, goarch)
 		if err != nil {
 			return err
