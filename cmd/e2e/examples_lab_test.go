@@ -55,7 +55,7 @@ func faultyROCm(t testing.TB, root, release string) {
 	testbed.Must(t, os.CopyFS(filepath.Join(root, "opt/rocm/lib"), os.DirFS(double)))
 }
 
-// stockImages gives the hosts a stand-in for each image that repro.yaml names.
+// stockImages gives the hosts a stand-in for each vendor's image that repro.yaml names.
 func (e *example) stockImages(install vendorFiles, hosts ...*testbed.Docker) {
 	e.t.Helper()
 	var planned struct {
@@ -66,7 +66,9 @@ func (e *example) stockImages(install vendorFiles, hosts ...*testbed.Docker) {
 	testbed.Must(e.t, json.Unmarshal([]byte(e.gpumatrix(0, "plan", "-f", "repro.yaml", "--format", "json").stdout), &planned))
 	releases := map[string]string{}
 	for _, cell := range planned.Cells {
-		releases[cell.Axes.Image] = cell.Axes.Toolkit
+		if cell.Axes.Toolkit != "" {
+			releases[cell.Axes.Image] = cell.Axes.Toolkit
+		}
 	}
 	for image, release := range releases {
 		root := e.t.TempDir()

@@ -18,7 +18,9 @@ type reproFlags struct {
 	matrix  *matrixFlags
 	out     string
 	noRoute bool
-	format  *string
+	// withSoftware makes the cells install and run what the reporter did.
+	withSoftware bool
+	format       *string
 	// hostsFrom is the matrix file whose hosts were asked, if any were.
 	hostsFrom string
 }
@@ -36,13 +38,10 @@ func newRepro() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "repro [REPORT]",
 		Short: "Turn a bug report into a matrix",
-		Long: `Repro reads a pasted bug report and shows each fact with the line that it came
-from. It writes a matrix of the reporter's environment and its neighbours, and
-says which cells your hosts cannot match. The hosts are those of matrix.yaml or
---hosts, or else this machine. With no REPORT, or "-", it reads standard input.
-
-Nothing in the report is run, and secrets in it are left out. Without --out, all
-but the matrix is printed as comments, so the output is itself a matrix file.`,
+		Long: `Repro reads a pasted bug report or a capture, and shows each fact with the line
+that it came from. It writes a matrix of the reporter's environment and its
+neighbours, and says which cells your hosts cannot match. With no REPORT, or "-",
+it reads standard input. Without --out, the output is itself a matrix file.`,
 		Example: `  gpumatrix repro report.txt --out repro.yaml
   gh issue view 123 --json body --jq .body | gpumatrix repro`,
 		Args: cobra.MaximumNArgs(1),
@@ -51,6 +50,7 @@ but the matrix is printed as comments, so the output is itself a matrix file.`,
 	cmd.Flags().Lookup("file").Usage = "take the hosts from the matrix `FILE`"
 	cmd.Flags().StringVarP(&f.out, "out", "o", "", "write the matrix to `FILE`, which must not exist")
 	cmd.Flags().BoolVar(&f.noRoute, "no-route", false, "do not contact any host")
+	cmd.Flags().BoolVar(&f.withSoftware, "with-software", false, "make the matrix install the reporter's packages and run their command")
 	cmd.RunE = f.run
 	return cmd
 }
@@ -65,7 +65,9 @@ func (f *reproFlags) run(cmd *cobra.Command, args []string) error {
 		return errors.New("the report is empty; name a file that holds its text, or pipe the text in")
 	}
 	answer := reproAnswer{Report: repro.Read(data)}
-	answer.Matrix = answer.Report.Matrix()
+	if answer.Matrix = answer.Report.Matrix(); f.withSoftware {
+		answer.Matrix = answer.MatrixWithSoftware()
+	}
 	m, err := matrix.Parse([]byte(answer.Matrix), "repro.yaml", matrix.Options{})
 	if err != nil {
 		return printProblems(cmd, err)
@@ -102,7 +104,7 @@ func (f *reproFlags) unmatched(cmd *cobra.Command, m *matrix.Matrix) ([]routedCe
 	for i := range plans {
 		// Routing may ask a driver's version inside a cell's image, if the host
 		// holds it. An image that a stranger named is not to be started.
-		plans[i].Settings.Image = "localhost/gpumatrix/not-held:0"
+		plans[i].Settings.Image, plans[i].Recipe = "localhost/gpumatrix/not-held:0", nil
 	}
 	unmatched := []routedCell{}
 	for i, route := range run.Routes(cmd.Context(), own.Hosts, plans, run.RouteOptions{}) {

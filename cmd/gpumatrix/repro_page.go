@@ -41,17 +41,16 @@ func (p *reproPage) line(text string) {
 }
 
 func (p *reproPage) facts(report *repro.Report) {
-	const longestQuote = 200
-	if len(report.Sources) == 0 {
+	if len(report.Sources)+len(report.Doubtful) == 0 {
 		p.say("", "The report states no fact that can be read. Ask for the error message, and for the output of nvidia-smi, rocminfo or clinfo.")
 	}
-	for i, s := range report.Sources {
-		p.line(s.Fact + ": " + cmp.Or(s.Value, `""`))
-		// Facts that share a line share its quotation.
-		if i+1 == len(report.Sources) || report.Sources[i+1].Line != s.Line {
-			p.say("    ", fmt.Sprintf("line %d: %s", s.Line, ansi.Truncate(strings.Join(strings.Fields(s.Text), " "), longestQuote, "...")))
-		}
+	p.sources(report.Sources)
+	if len(report.Doubtful) > 0 {
+		p.line("")
+		p.say("", "Doubtful, since the text may mean another run:")
+		p.sources(report.Doubtful)
 	}
+	p.software(report.Software)
 	if report.Advice != "" {
 		p.line("")
 		p.say("", report.Advice)
@@ -59,6 +58,39 @@ func (p *reproPage) facts(report *repro.Report) {
 	if len(report.Withheld) > 0 {
 		p.line("")
 		p.say("", "Left out as secret, which the reporter should now change: "+strings.Join(report.Withheld, ", "))
+	}
+}
+
+func (p *reproPage) sources(sources []repro.Source) {
+	const longestQuote = 200
+	for i, s := range sources {
+		p.line(s.Fact + ": " + cmp.Or(s.Value, `""`))
+		// Facts that share a line share its quotation. Those of a capture have none.
+		if s.Line > 0 && (i+1 == len(sources) || sources[i+1].Line != s.Line) {
+			p.say("    ", fmt.Sprintf("line %d: %s", s.Line, ansi.Truncate(strings.Join(strings.Fields(s.Text), " "), longestQuote, "...")))
+		}
+	}
+}
+
+func (p *reproPage) software(s repro.Software) {
+	const mostShown = 8
+	if len(s.Packages) > 0 || s.Command != "" {
+		p.line("")
+	}
+	var names []string
+	for _, pkg := range s.Packages[:min(len(s.Packages), mostShown)] {
+		names = append(names, strings.TrimSpace(pkg.Name+" "+pkg.Version))
+	}
+	if len(s.Packages) > mostShown {
+		p.say("", fmt.Sprintf("packages: %d", len(s.Packages)))
+	} else if len(names) > 0 {
+		p.say("", "packages: "+strings.Join(names, ", "))
+	}
+	if s.Command != "" {
+		p.line("command:")
+		for line := range strings.SplitSeq(s.Command, "\n") {
+			p.line("    " + line)
+		}
 	}
 }
 

@@ -79,7 +79,7 @@ func (b base) lacks(toolkit string) bool {
 }
 
 // base picks a system that has images of all the toolkits: the reporter's if it can.
-func (s *stack) base(toolkits ...string) base {
+func (s stack) base(toolkits ...string) base {
 	fit := slices.DeleteFunc(slices.Clone(s.bases), func(b base) bool { return slices.ContainsFunc(toolkits, b.lacks) })
 	if i := slices.IndexFunc(fit, func(b base) bool { return b.is(s.os) }); i >= 0 {
 		return fit[i]

@@ -1,199 +1,245 @@
 package repro
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/host/inventory"
-	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 )
 
 // Matrix writes a commented matrix.yaml: the reporter's environment, and cells
 // that differ from it in one thing each.
 //
-// Of the report's text only model names, versions, an image reference and the
-// plain values of GPU variables get in. It has no command and no mount.
-func (r *Report) Matrix() string {
-	f := r.Facts
-	d := &draft{stack: stackFor(f), variables: variablesOf(f), image: usableImage(f.Image)}
-	d.writeHeader(r)
-	theirs := machineOf(f)
-	if len(theirs) > 0 {
-		d.block("The reporter's environment"+d.variables.describe(true)+".", theirs, d.software(), d.variables.variants(true))
-		d.toolkits("The same machine with the toolkits next to theirs.", theirs, true)
-	}
-	if other := otherPlatform(theirs); other != nil {
-		d.block("The other platform.", other, d.software(), d.variables.asReported(true))
-	}
-	// An override is meant for one GPU, and can hang another.
-	override := len(theirs) == 0
-	d.block("Their software on any GPU of yours"+d.variables.describe(override)+".", nil, d.software(), d.variables.variants(override))
-	d.toolkits("The toolkits next to theirs on any GPU of yours.", nil, override)
-	d.writeFooter(r.Runtime)
-	return d.String()
-}
+// Of the report's text only model names, versions, image references and the
+// plain values of GPU variables take effect. It has no command and no mount: the
+// reporter's packages and command are comments.
+func (r *Report) Matrix() string { return newDraft(r, false).write() }
 
-const (
-	program = `# mounts: [".:/src:copy"]
-# workdir: /src
-# probes: [toolkit, copy, stream, gc, kernel, {name: reported, run: ./reproduce.sh}]
-`
-	// runtimeAxis takes a runtime's name, its version and a base image.
-	runtimeAxis = `#   - %[1]s: [%[2]s] # Theirs. Add the releases to compare.
-#     image: with-%[1]s
-# images:
-#   with-%[1]s: {from: "%[3]s", conda: ["%[1]s=${{ matrix.%[1]s }}"]}
-`
-)
+// MatrixWithSoftware is like Matrix, but its cells install the reporter's
+// packages and run their command, as the probe "reported". They still get no
+// mount, no secret and no added privilege.
+func (r *Report) MatrixWithSoftware() string { return newDraft(r, true).write() }
 
-// writeFooter offers the language runtime as an axis, but in a comment: the
-// built-in probes do not use it, so until there is a program its cells would
-// all be the same.
-func (d *draft) writeFooter(runtime string) {
-	d.WriteString("\n# The built-in probes run. To run the failing program too, describe it yourself:\n#\n")
-	if name, release, ok := strings.Cut(runtime, " "); ok {
-		stock := d.stack.image(d.stack.toolkit, d.stack.base(d.stack.toolkit))
-		fmt.Fprintf(d, runtimeAxis, name, release, cmp.Or(d.image, strings.Replace(stock, toolkitAxis, d.stack.toolkit, 1)))
-	}
-	d.WriteString(program)
-}
-
-// A setting is an axis and its value, in YAML.
+// A setting is an axis and its value, in YAML and with a space or a line break before it.
 type setting struct{ name, value string }
 
 // A draft is a matrix being written.
 type draft struct {
 	strings.Builder
+	report    *Report
 	stack     stack
+	device    matrix.Device
 	variables variables
 	// image is the reporter's own, if it can be used.
 	image string
+	// program is the reporter's software, and runsProgram says whether the cells get it.
+	program     program
+	runsProgram bool
+	// recipes holds the text of each recipe that a block has named.
+	recipes map[string]string
 }
 
-func (d *draft) writeHeader(r *Report) {
-	d.WriteString("# Made from a bug report. Read it before you run it.\n")
-	if d.image != "" {
-		d.WriteString("# The image is the reporter's choice: a run executes its libraries, with your GPU.\n")
-	} else if r.Facts.Image != "" {
-		d.WriteString("# Their image is not one that can be pulled, so a stock image stands in.\n")
+func newDraft(r *Report, withSoftware bool) *draft {
+	d := &draft{report: r, image: usableImage(r.Facts.Image), runsProgram: withSoftware, recipes: map[string]string{}}
+	d.stack, d.variables = stackFor(r, r.mainBackend()), variablesOf(r, withSoftware)
+	if d.device = matrix.GPU; r.device == matrix.CPU && (withSoftware || r.captured) {
+		d.device = matrix.CPU
+		if d.stack.backend == "opencl" {
+			d.stack.apt, d.stack.needsApt = []string{"ocl-icd-libopencl1", "pocl-opencl-icd"}, true
+			d.stack = d.stack.on(r.Facts.OS)
+		}
 	}
-	switch _, reported, _ := strings.Cut(r.Facts.Toolkit, " "); {
-	case d.stack.toolkit == reported:
-	case reported == "":
-		fmt.Fprintf(d, "# The report names no toolkit, so %s stands in for theirs.\n", d.stack.toolkit)
-	default:
-		fmt.Fprintf(d, "# No stock image has the toolkit %s, so %s stands in for it.\n", reported, d.stack.toolkit)
+	d.program = programOf(r, d.stack, d.image != "")
+	return d
+}
+
+func (d *draft) write() string {
+	d.writeHeader()
+	theirs := machineOf(d.report)
+	if len(theirs) > 0 {
+		d.softwareBlocks("The reporter's environment", theirs, true)
 	}
-	if on := d.stack.base(d.stack.toolkit); d.image == "" && r.Facts.OS != "" && r.Facts.Platform != "windows" && !on.is(r.Facts.OS) {
-		fmt.Fprintf(d, "# No stock image of this stack is known on %s, so one on %s stands in.\n", r.Facts.OS, on.os)
+	for _, other := range otherMachines(d.report, theirs, d.stack) {
+		d.block(other.comment, other.settings, d.software(), d.variables.asReported(true))
 	}
-	if r.Facts.Platform == "windows" {
-		d.WriteString("# They ran on Windows itself. WSL, which shares its driver, is the nearest that a container gets.\n")
+	// An override is meant for one GPU, and can hang another.
+	d.softwareBlocks(d.describeImage()+" on any "+strings.ToUpper(string(d.device))+" of yours", nil, len(theirs) == 0)
+	if d.runsProgram {
+		d.writeProgram()
 	}
-	if left := slices.Concat(d.variables.leftOut, r.Withheld); len(left) > 0 {
-		fmt.Fprintf(d, "# They also set %s.\n# Only GPU variables with plain values are copied.\n", strings.Join(left, ", "))
+	if len(d.recipes) > 0 {
+		d.WriteString("\nimages:\n")
+		for _, name := range slices.Sorted(maps.Keys(d.recipes)) {
+			fmt.Fprintf(d, "  %s:\n%s", name, indent(d.recipes[name], "    "))
+		}
 	}
-	fmt.Fprintf(d, "version: 1\nname: repro\n\nbackend: %s\n", d.stack.backend)
-	d.WriteString("optional: true # A cell that none of your hosts can match does not spoil the run.\n\nmatrix:")
+	if !d.runsProgram {
+		d.writeProgramAsComments()
+	}
+	return d.String()
+}
+
+func (d *draft) describeImage() string {
+	switch {
+	case d.runsProgram:
+		return "Their software"
+	case d.image != "":
+		return "Their image"
+	}
+	return "A stock image, without their software,"
+}
+
+// softwareBlocks writes the reporter's software on one machine, and then each change to it.
+func (d *draft) softwareBlocks(comment string, machine []setting, override bool) {
+	d.block(comment+d.variables.describe(override)+".", machine, d.software(), d.variables.variants(override))
+	variables := d.variables.asReported(override)
+	for _, change := range slices.Concat(d.otherToolkits(), d.otherImages(), d.otherBackends()) {
+		d.block(change.comment, machine, change.settings, variables)
+	}
+	for _, a := range d.program.axes {
+		if d.runsProgram && len(a.others) > 0 {
+			d.block(a.comment, machine, d.software(), []setting{{a.name, list(a.others)}}, variables)
+		}
+	}
+}
+
+// A change is the settings in which a block differs from the reporter's cell.
+type change struct {
+	comment  string
+	settings []setting
 }
 
 func (d *draft) block(comment string, groups ...[]setting) {
+	settings := slices.Concat(groups...)
+	if d.runsProgram {
+		settings = d.program.onto(settings)
+	}
 	fmt.Fprintf(d, "\n  # %s\n", comment)
 	lead := "  - "
-	for _, s := range slices.Concat(groups...) {
+	for _, s := range settings {
 		fmt.Fprintf(d, "%s%s:%s\n", lead, s.name, s.value)
 		lead = "    "
 	}
 }
 
-// software leaves the toolkit of the reporter's image unchecked: a wheel may
-// hold it where it cannot be read back.
+// software returns the settings of the reporter's image. It leaves the toolkit
+// of their own image unchecked, since a wheel may hold it where it cannot be read back.
 func (d *draft) software() []setting {
 	if d.image != "" {
 		return []setting{{"image", quoted(d.image)}}
 	}
-	return d.stack.own()
+	return d.stock(d.stack, d.stack.base(d.stack.toolkit))
 }
 
-func (d *draft) toolkits(comment string, machine []setting, override bool) {
-	versions := d.stack.around
+// stock returns the settings of a stack's image on one system.
+func (d *draft) stock(s stack, on base) []setting {
+	switch {
+	case s.toolkit != "":
+		return s.settings([]string{s.toolkit}, on)[0]
+	case len(s.apt) == 0 && (!d.runsProgram || len(d.program.apt) == 0):
+		return []setting{{"image", " " + s.image("", on)}}
+	}
+	name := s.backend + "-" + strings.NewReplacer(":", "-", "/", "-").Replace(on.name)
+	d.recipes[name] = d.systemRecipe(s, on)
+	return []setting{{"image", " " + name}}
+}
+
+func (d *draft) otherToolkits() []change {
+	var changes []change
+	s := d.stack
+	comment, versions, on := "The toolkits next to theirs.", s.around, s.base(s.around...)
 	// Their own toolkit is run again if its neighbours need another base image.
-	on := d.stack.base(versions...)
-	if d.image == "" && on == d.stack.base(d.stack.toolkit) {
-		versions = slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return v == d.stack.toolkit })
+	if d.image == "" && on == s.base(s.toolkit) {
+		versions = slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return v == s.toolkit })
 	} else {
 		comment += " All are on " + on.os + "."
 	}
-	for _, software := range d.stack.settings(versions, on) {
-		d.block(comment, machine, software, d.variables.asReported(override))
+	if d.runsProgram && slices.ContainsFunc(d.program.axes, func(a axis) bool { return a.isToolkit }) {
+		// The toolkit's wheels have another name in each major release.
+		versions = slices.DeleteFunc(slices.Clone(versions), func(v string) bool { return majorOf(v) != majorOf(s.toolkit) })
 	}
+	for _, settings := range s.settings(versions, on) {
+		changes = append(changes, change{comment, d.program.withToolkit(settings, d.runsProgram)})
+	}
+	for _, toolkit := range s.further {
+		settings := s.settings([]string{toolkit.version}, s.base(toolkit.version))[0]
+		changes = append(changes, change{toolkit.reason, d.program.withToolkit(settings, d.runsProgram)})
+	}
+	return changes
+}
+
+func (d *draft) otherImages() []change {
+	var changes []change
+	for _, image := range d.report.otherImages() {
+		changes = append(changes, change{"Another image that the report names.", []setting{{"image", quoted(image)}}})
+	}
+	s := d.stack
+	own := s.base(s.toolkit)
+	for _, os := range d.report.others("os") {
+		other := s.on(os)
+		if on := other.base(s.toolkit); on.is(os) && (on != own || d.image != "") {
+			changes = append(changes, change{"Another system that the report names or calls for.", d.stock(other, on)})
+		}
+	}
+	if s.backend == "vulkan" {
+		// The image brings Mesa, so another release of the system is another driver.
+		other := s.on("debian 13")
+		if own == other.base() && d.image == "" {
+			other = s.on("debian 12")
+		}
+		changes = append(changes, change{"Another release of the loader and of Mesa.", d.stock(other, other.base())})
+	}
+	return changes
+}
+
+func (d *draft) otherBackends() []change {
+	var changes []change
+	for _, backend := range d.report.otherBackends() {
+		c := change{comment: "Another back end that the report names.", settings: []setting{{"backend", " " + backend}}}
+		switch other := stackFor(d.report, backend); {
+		case d.image != "":
+			c.settings = append(c.settings, d.software()...)
+		case backend == "sycl" && d.report.vendor() != "intel":
+			c.comment += " No stock image has a SYCL compiler for this GPU: build one under this name."
+			c.settings = append(c.settings, setting{"image", " localhost/sycl"})
+		default:
+			c.settings = append(c.settings, d.stock(other, other.base(other.toolkit))...)
+		}
+		changes = append(changes, c)
+	}
+	return changes
 }
 
 // quoted is safe only for text that was checked to hold no quote or backslash.
 func quoted(text string) string { return ` "` + text + `"` }
 
+// list writes values as quoted does, and more than one as a list.
+func list(values []string) string {
+	if len(values) == 1 {
+		return quoted(values[0])
+	}
+	return ` ["` + strings.Join(values, `", "`) + `"]`
+}
+
+// indent puts a margin before each line, and ends the last one.
+func indent(text, margin string) string {
+	var b strings.Builder
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
+		b.WriteString(strings.TrimRight(margin+line, " ") + "\n")
+	}
+	return b.String()
+}
+
 // usableImage refuses what a matrix would, and a bare name. That was built by
 // the reporter, and here could mean some local image or, as "host", this machine.
 func usableImage(image string) string {
-	_, err := matrix.Parse([]byte("version: 1\nmatrix:\n  image:"+quoted(image)), "repro.yaml", matrix.Options{})
-	if err != nil || !strings.ContainsAny(image, "/:") {
+	if !plainText().MatchString(image) || !strings.ContainsAny(image, "/:") {
+		return ""
+	}
+	if _, err := matrix.Parse([]byte("version: 1\nmatrix:\n  image:"+quoted(image)), "repro.yaml", matrix.Options{}); err != nil {
 		return ""
 	}
 	return image
-}
-
-// machineOf returns the settings that select a host like the reporter's.
-func machineOf(f Facts) []setting {
-	var machine []setting
-	switch {
-	case f.Arch != "" && (f.GPU == "" || f.Vendor == "amd"):
-		machine = append(machine, setting{"gpu", quoted(f.Arch)})
-	case f.GPU != "":
-		machine = append(machine, setting{"gpu", quoted(modelGlob(f.GPU))})
-	}
-	// Other vendors' "driver" is user space, and comes with the image.
-	if f.Vendor == "nvidia" && f.Driver != "" {
-		machine = append(machine, setting{"driver", " " + inventory.NVIDIANumber(f.Driver)})
-	}
-	switch f.Platform {
-	case "linux":
-		machine = append(machine, setting{"platform", " linux"})
-	case "wsl", "windows":
-		machine = append(machine, setting{"platform", " wsl"})
-	}
-	return machine
-}
-
-// modelGlob matches the names that hosts give a model. A short name must end
-// theirs, or the L4 would be an L40S, and the A10 an A100.
-func modelGlob(model string) string {
-	glob := "*" + strings.Replace(model, "hd ", "hd *", 1) // UHD Graphics 770
-	if len(model) > len("a10") {
-		glob += "*"
-	}
-	return glob
-}
-
-// otherPlatform keeps only the driver's branch, since Linux and Windows
-// number their releases differently. It is nil if the platform is unknown.
-func otherPlatform(machine []setting) []setting {
-	if !slices.ContainsFunc(machine, func(s setting) bool { return s.name == "platform" }) {
-		return nil
-	}
-	other := slices.Clone(machine)
-	for i, s := range other {
-		switch s.name {
-		case "platform":
-			other[i].value = map[string]string{" linux": " wsl", " wsl": " linux"}[s.value]
-		case "driver":
-			// Windows' 546 and 551 are of the branches 545 and 550.
-			v, _ := version.Parse(strings.TrimSpace(s.value))
-			branch := v.Part(0) / 5 * 5
-			other[i].value = quoted(fmt.Sprintf(">=%d <%d", branch, branch+5))
-		}
-	}
-	return other
 }

@@ -3,6 +3,7 @@ package repro
 import (
 	"encoding/json"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -29,12 +30,20 @@ func plans(t *testing.T, report *Report) []matrix.Plan {
 	for _, cell := range m.Cells {
 		p := m.Plan(cell)
 		command := slices.ContainsFunc(p.Probes, func(probe matrix.Probe) bool { return probe.Script != "" || probe.Argv != nil })
-		if command || len(p.Mounts)+len(p.Setup)+len(m.Secrets) > 0 || p.Recipe != nil || p.Settings.Image == matrix.HostImage {
+		if command || len(p.Mounts)+len(p.Setup)+len(m.Secrets) > 0 || !isOurRecipe(p.Recipe) || p.Settings.Image == matrix.HostImage {
 			t.Fatalf("the matrix does more than it should:\n%s", text)
 		}
 		all = append(all, p)
 	}
 	return all
+}
+
+// isOurRecipe allows only a distribution with Vulkan's packages, which no stock image has.
+func isOurRecipe(r *matrix.Recipe) bool {
+	foreign := func(name string) bool {
+		return !slices.Contains([]string{"libvulkan1", "libegl1", "libxext6", "mesa-vulkan-drivers"}, name)
+	}
+	return r == nil || reflect.DeepEqual(*r, matrix.Recipe{Name: r.Name, From: r.From, Apt: r.Apt}) && !slices.ContainsFunc(r.Apt, foreign)
 }
 
 // cellsOf lists a matrix's cells as the values of some settings.
@@ -56,8 +65,16 @@ func cellsOf(t *testing.T, report string, settings ...string) []string {
 }
 
 func TestEveryMatrixCanRun(t *testing.T) {
-	for _, s := range append(allSamples(t), sample{name: "empty"}, sample{name: "cut-off tag", text: "FROM nvidia/cuda:10.1-"}) {
-		t.Run(s.name, func(t *testing.T) { plans(t, Read([]byte(s.text))) })
+	all := allSamples(t)
+	if testing.Short() {
+		all = samples(t, "threads")
+	}
+	for _, s := range append(all, sample{name: "empty"}, sample{name: "cut-off tag", text: "FROM nvidia/cuda:10.1-"}) {
+		t.Run(s.name, func(t *testing.T) {
+			report := Read([]byte(s.text))
+			plans(t, report)
+			softwarePlans(t, report)
+		})
 	}
 }
 
@@ -239,6 +256,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add([]byte("\xff\xfeG\x00P\x00U\x00:\x00"))
 	f.Add([]byte("It works without:\n```\nFROM a/b:cuda99999999999999999999.1\n<!-- İ -->&#x1b;[2J"))
+	f.Add([]byte("$ pip install jax==0.4.1 \\\n  numpy\n```py\nimport jax\n```\n$ python a.py 'b\nc'\nValueError: d\nIt works with jax 0.4.0."))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		report := Read(data)
 		for _, s := range report.Sources {
@@ -247,5 +265,6 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		plans(t, report)
+		softwarePlans(t, report)
 	})
 }

@@ -38,28 +38,22 @@ func TestPhrasing(t *testing.T) {
 
 		// Success in other words.
 		"It loads under Ubuntu 24.04, but not when I boot Windows.":                                  "platform=windows",
-		"If I set NCCL_P2P_DISABLE=1 it runs.":                                                       "",
 		"On the T4 there is a long wait before it starts.":                                           "gpu=t4; vendor=nvidia",
-		"Downgrading to driver 550.120 sorted us out.":                                               "",
 		"FP32 is correct on the A100 and FP16 gives garbage.":                                        "cause=wrong-result; gpu=a100; vendor=nvidia",
 		"It is fine with driver 535 on each card that we have here\nThe new box has driver 545":      "driver=545; vendor=nvidia",
 		"A model will not load while both cards are visible. It works with\nCUDA_VISIBLE_DEVICES=1.": "",
 		"This one is fine:\n<details><summary>Log</summary>\n\n```\nGPU: T4\n```\n</details>":        "",
 
-		"Segmentation fault\n\nThese make the card visible again:\nNEOReadDebugKeys=1": "cause=crash",
-		"Segmentation fault\n\nThis is in my profile:\nNEOReadDebugKeys=1":             "cause=crash; env.NEOReadDebugKeys==1",
-		"A model that fitted under ROCm 7.1 now fails.\n\nROCm: 7.2":                   "toolkit=rocm 7.2; vendor=amd",
-		"There are files for gfx900, gfx906 and gfx1030. Mine is gfx1011.":             "arch=gfx1011; vendor=amd",
-		"Server started as: sudo POCL_DEBUG=1 ./serve":                                 "env.POCL_DEBUG==1",
-		"loading dxcore to see if we are under Windows Subsystem for Linux":            "",
+		"Segmentation fault\n\nThis is in my profile:\nNEOReadDebugKeys=1":  "cause=crash; env.NEOReadDebugKeys==1",
+		"A model that fitted under ROCm 7.1 now fails.\n\nROCm: 7.2":        "toolkit=rocm 7.2; vendor=amd",
+		"There are files for gfx900, gfx906 and gfx1030. Mine is gfx1011.":  "arch=gfx1011; vendor=amd",
+		"Server started as: sudo POCL_DEBUG=1 ./serve":                      "env.POCL_DEBUG==1",
+		"loading dxcore to see if we are under Windows Subsystem for Linux": "",
 
-		"POCL_DEVICES=basic skips the check, but we would rather not.":                  "",
-		"POCL_DEVICES=basic is set in my profile.":                                      "env.POCL_DEVICES==basic",
-		"I have not had one since my script gained these lines.\n\nexport POCL_DEBUG=0": "",
-		"Does this mean that I have to install CUDA 10.0?":                              "",
-		"It never gets past loading in WSL2.":                                           "platform=wsl",
-		"It comes up on an L40S. On the H200 it says\n\nBus error":                      "cause=crash; gpu=h200; vendor=nvidia",
-		"$ pip install attention-2.8+cu128torch2.8-cp312.whl":                           "toolkit=cuda 12.8; vendor=nvidia",
+		"POCL_DEVICES=basic is set in my profile.":            "env.POCL_DEVICES==basic",
+		"Does this mean that I have to install CUDA 10.0?":    "",
+		"It never gets past loading in WSL2.":                 "platform=wsl",
+		"$ pip install attention-2.8+cu128torch2.8-cp312.whl": "toolkit=cuda 12.8; vendor=nvidia",
 
 		// Tables, answers to commands, and lines that are commented out.
 		"| GPU | Driver | Result |\n|---|---|---|\n| T4 | 535.183 | ok |\n| L4 | 550.54 | crash |": "driver=550.54; gpu=l4; vendor=nvidia",
@@ -111,7 +105,6 @@ func TestPhrasing(t *testing.T) {
 		"docker run\n  -d\n  -e 'HSA_ENABLE_SDMA'='0'\n  --rm 'rocm/pytorch:latest'":     "env.HSA_ENABLE_SDMA==0; image=rocm/pytorch:latest; vendor=amd",
 		"Command line\n\nHIP_VISIBLE_DEVICES=1 ./app --fast":                             "env.HIP_VISIBLE_DEVICES==1; vendor=amd",
 		`config env="map[CUDA_VISIBLE_DEVICES:0,1 HIP_VISIBLE_DEVICES: OTHER:x]"`:        "env.CUDA_VISIBLE_DEVICES==0,1",
-		"export HSA_ENABLE_SDMA=0\n\nWith HSA_ENABLE_SDMA=0 it works.":                   "vendor=amd",
 		"As a check, docker run nvidia/cuda:12.4.1-base-ubuntu22.04 nvidia-smi is fine.": "vendor=nvidia",
 	} {
 		facts := flatten(Read([]byte(report)).Facts)

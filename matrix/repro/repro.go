@@ -8,9 +8,11 @@ package repro
 import (
 	"strings"
 
+	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/file/textfile"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/paste"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/reader"
+	"github.com/gpumatrix/gpumatrix/results"
 	"github.com/gpumatrix/gpumatrix/results/diagnose"
 )
 
@@ -41,7 +43,8 @@ type Facts struct {
 
 // A Source is the line that one fact came from.
 type Source struct {
-	// Fact is the JSON name of a field of Facts, "env.NAME" or "runtime".
+	// Fact is the JSON name of a field of Facts, "env.NAME", "package.NAME",
+	// "runtime", "backend" or "generation".
 	Fact  string `json:"fact"`
 	Value string `json:"value"`
 	// Line counts from 1.
@@ -55,45 +58,115 @@ type Report struct {
 	Sources []Source `json:"sources"`
 	// Runtime is the language runtime that fails, such as "julia 1.9.4" or "bun 1.1.8".
 	Runtime string `json:"runtime,omitempty"`
+	// Backend is the API through which the program reaches the GPU, such as "vulkan".
+	Backend string `json:"backend,omitempty"`
+	// Generation is the family of the GPU, such as "blackwell", if the report names one.
+	Generation string `json:"generation,omitempty"`
+	// Doubtful holds the values that the report gives but that may not be the
+	// failing run's. The matrix tries them too. A fact that is in doubt is here
+	// as well as in Sources.
+	Doubtful []Source `json:"doubtful,omitempty"`
+	Software Software `json:"software"`
 	// Advice goes with the cause.
 	Advice string `json:"advice,omitempty"`
 	// Withheld names the variables that were left out because they look secret.
 	Withheld []string `json:"withheld,omitempty"`
+
+	failure failure
+	// involved names the packages that had a part in the failure, the likeliest culprit first.
+	involved []string
+	// device is CPU where the report is about a runtime such as PoCL, and not a GPU.
+	device matrix.Device
+	// captured marks a capture, and skipsInit one whose command must run without init:
+	// either that failed too, or there is no GPU for it to open.
+	captured, skipsInit bool
+}
+
+// Software is what the reporter installed and ran.
+type Software struct {
+	// Packages have the manager "pip", "conda", "apt", "julia" or "npm". A
+	// capture may have others. A version is empty if the report gives none.
+	Packages []results.Package `json:"packages"`
+	// Command is a shell script. If the report shows code, it writes that to a file first.
+	Command string `json:"command"`
 }
 
 // Read reads a report in UTF-8, UTF-16 or Windows-1252, with any line endings.
 func Read(data []byte) *Report {
 	text := textfile.Decode(data)
 	diagnosis := diagnoseText(text)
-	r := &Report{Sources: []Source{}, Advice: diagnosis.Advice}
-	for _, claim := range reader.Read(paste.Split(text, diagnosis.Line)) {
+	lines := paste.Split(text, diagnosis.Line)
+	r := &Report{Sources: []Source{}, Advice: diagnosis.Advice, failure: failureIn(text, lines, diagnosis)}
+	facts, doubtful := reader.Read(lines)
+	for _, claim := range facts {
 		r.record(claim)
+	}
+	for _, claim := range doubtful {
+		r.doubt(claim)
 	}
 	if r.Facts.Cause = diagnosis.Cause; diagnosis.Cause != "" {
 		r.Sources = append(r.Sources, Source{"cause", diagnosis.Cause, diagnosis.Line, diagnosis.Evidence})
 	}
+	r.Software.Command = reader.Command(lines, diagnosis.Line, usableImage(r.Facts.Image))
+	r.recordPins(reader.Pins(lines, r.Software.Command, nil))
+	r.involved = reader.Involved(r.Software.Packages, r.Software.Command, text)
+	if r.vendor() == "" && namesCPURuntime(text) {
+		r.device = matrix.CPU
+	}
 	return r
 }
 
+var namesCPURuntime = matches(`(?i)\bpocl|lavapipe`)
+
+func sourceOf(c reader.Claim) Source {
+	return Source{strings.TrimSuffix(string(c.Key)+"."+c.Name, "."), c.Value, c.Line.Number, c.Line.Shown}
+}
+
+func isSecret(c reader.Claim) bool {
+	return c.Key == reader.Env && (paste.IsSecret(c.Name) || strings.Contains(c.Value, paste.Hidden))
+}
+
+// isUsualBackend marks what goes without saying beside the vendor.
+func isUsualBackend(backend string) bool { return backend == "cuda" || backend == "hip" }
+
 func (r *Report) record(c reader.Claim) {
-	f, name := &r.Facts, string(c.Key)
+	f := &r.Facts
 	switch {
-	case c.Key != reader.Env:
-		*map[reader.Key]*string{
-			reader.Vendor: &f.Vendor, reader.GPU: &f.GPU, reader.Arch: &f.Arch, reader.Platform: &f.Platform, reader.OS: &f.OS,
-			reader.Driver: &f.Driver, reader.DriverCUDA: &f.DriverCUDA, reader.Toolkit: &f.Toolkit, reader.Image: &f.Image,
-			reader.Runtime: &r.Runtime,
-		}[c.Key] = c.Value
-	case paste.IsSecret(c.Name) || strings.Contains(c.Value, paste.Hidden):
+	case isSecret(c):
 		r.Withheld = append(r.Withheld, c.Name)
 		return
-	default:
+	case c.Key == reader.Env:
 		if f.Env == nil {
 			f.Env = map[string]string{}
 		}
-		f.Env[c.Name], name = c.Value, "env."+c.Name
+		f.Env[c.Name] = c.Value
+	default:
+		*map[reader.Key]*string{
+			reader.Vendor: &f.Vendor, reader.GPU: &f.GPU, reader.Arch: &f.Arch, reader.Platform: &f.Platform, reader.OS: &f.OS,
+			reader.Driver: &f.Driver, reader.DriverCUDA: &f.DriverCUDA, reader.Toolkit: &f.Toolkit, reader.Image: &f.Image,
+			reader.Runtime: &r.Runtime, reader.Backend: &r.Backend, reader.Generation: &r.Generation,
+		}[c.Key] = c.Value
 	}
-	r.Sources = append(r.Sources, Source{name, c.Value, c.Line.Number, c.Line.Shown})
+	if c.Key != reader.Backend || !isUsualBackend(c.Value) {
+		r.Sources = append(r.Sources, sourceOf(c))
+	}
+}
+
+func (r *Report) doubt(c reader.Claim) {
+	if !isSecret(c) && (c.Key != reader.Backend || !isUsualBackend(c.Value) || r.Backend != "" && !isUsualBackend(r.Backend)) {
+		r.Doubtful = append(r.Doubtful, sourceOf(c))
+	}
+}
+
+func (r *Report) recordPins(pins []reader.Pin) {
+	r.Software.Packages = []results.Package{}
+	for _, p := range pins {
+		if p.Doubtful {
+			r.Doubtful = append(r.Doubtful, Source{"package." + reader.Module(p.Name), p.Version, p.Line.Number, p.Line.Shown})
+		} else {
+			r.Software.Packages = append(r.Software.Packages, results.Package{Manager: p.Manager, Name: p.Name, Version: p.Version})
+		}
+	}
 }
 
 // Diagnose names the cause in a log in any encoding that Read takes, and hides

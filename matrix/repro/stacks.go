@@ -1,12 +1,14 @@
 package repro
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix/internal/compat"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
+	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/names"
+	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/reader"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // A stack is a vendor's stock images, around the reporter's toolkit.
@@ -18,10 +20,18 @@ type stack struct {
 	bases []base
 	// os is the reporter's.
 	os string
-	// toolkit is empty if the vendor is unknown.
+	// toolkit is empty if the images are the distributions' own.
 	toolkit string
-	// around holds toolkit and the releases before and after it.
+	// around holds toolkit and the releases before and after it, if they know the GPU.
 	around []string
+	// further holds the other toolkits that the evidence points to.
+	further []candidate
+	// newerDriver selects the drivers that the toolkits need, if the reporter's is too old.
+	newerDriver string
+	// apt holds the packages that make a distribution's image into this stack's.
+	apt []string
+	// needsApt rules out the distributions that have no apt.
+	needsApt bool
 }
 
 // An imageName is how images are named from one toolkit on.
@@ -40,67 +50,60 @@ var (
 	oneAPIReleases = strings.Fields("2023.2 2024.0 2024.1 2024.2 2025.0 2025.1 2025.2 2025.3 2026.0 2026.1 2026.2")
 )
 
-func stackFor(f Facts) stack {
-	_, reported, _ := strings.Cut(f.Toolkit, " ")
-	s := stack{os: f.OS}
-	switch f.Vendor {
-	case "nvidia":
+func stackFor(r *Report, backend string) stack {
+	s := stack{backend: backend, os: r.Facts.OS}
+	switch vendor := r.vendor(); {
+	case backend == "vulkan" && vendor == names.NVIDIA:
+		s.apt = []string{"libvulkan1", "libegl1", "libxext6"} // The driver comes from the host, and needs these.
+	case backend == "vulkan":
+		s.apt = []string{"libvulkan1", "mesa-vulkan-drivers"}
+	case vendor == names.NVIDIA:
 		var releases []string
 		for _, toolkit := range compat.CUDAToolkits() {
 			releases = append(releases, toolkit.Version)
 		}
-		s.choose(releases, cmp.Or(reported, f.DriverCUDA, "12.4"))
-		s.backend, s.bases = "cuda", cudaBases
-		s.images = []imageName{{"0", "nvidia/cuda:" + toolkitAxis + "-runtime-" + baseMark}}
-	case "amd":
-		s.choose(rocmReleases, cmp.Or(reported, "6.4"))
-		s.backend, s.bases = "hip", rocmBases
+		s.chooseToolkits(r, "cuda", releases, "12.4", cudaLimits(r))
+		s.bases, s.images = cudaBases, []imageName{{"0", "nvidia/cuda:" + toolkitAxis + "-runtime-" + baseMark}}
+	case vendor == names.AMD:
+		s.chooseToolkits(r, "rocm", rocmReleases, "6.4", rocmLimits(r))
 		const name = "rocm/dev-" + baseMark + ":" + toolkitAxis
-		s.images = []imageName{{"0", name}, {"7.14", name + "-full"}}
-		if f.Cause == "gfx-unsupported" {
+		s.bases, s.images = rocmBases, []imageName{{"0", name}, {"7.14", name + "-full"}}
+		if r.Facts.Cause == "gfx-unsupported" {
 			s.images[0].pattern += "-complete" // It is rocBLAS that lacks code for a target.
 		}
-	case "intel":
-		s.choose(oneAPIReleases, cmp.Or(reported, "2025.1"))
-		s.backend, s.bases = "opencl", oneAPIBases
+	case vendor == names.Intel:
+		s.chooseToolkits(r, "oneapi", oneAPIReleases, "2025.1", limits{})
 		const flavour = "-devel-" + baseMark
-		s.images = []imageName{
+		s.bases, s.images = oneAPIBases, []imageName{
 			{"0", "intel/oneapi-basekit:" + toolkitAxis + flavour},
 			{"2024.2", "intel/oneapi-basekit:" + toolkitAxis + "-0" + flavour},
 			{"2026.0", "intel/oneapi-toolkit:" + toolkitAxis + flavour},
 		}
-		if reported != "" {
-			s.backend = "sycl"
+	}
+	if s.toolkit == "" {
+		s.images = []imageName{{"0", baseMark}}
+	}
+	s.needsApt = len(s.apt) > 0 || slices.ContainsFunc(worthInstalling(r, false), func(p results.Package) bool { return p.Manager == reader.Apt })
+	return s.on(s.os)
+}
+
+// hasArchive leaves out Ubuntu's October releases, whose archives soon close.
+var hasArchive = matches(`^(?:debian|ubuntu(?:$| \d\d$| \d\d\.04))`)
+
+// on returns the stack for a reporter on the given system.
+func (s stack) on(os string) stack {
+	s.os = os
+	if s.toolkit == "" {
+		if s.needsApt && !hasArchive(os) {
+			os = ""
 		}
-	default:
-		s.backend, s.bases, s.images = "auto", plainBases(f.OS), []imageName{{"0", baseMark}}
+		s.bases = plainBases(os)
 	}
 	return s
 }
 
-// choose takes the wanted release, or the newest with that major version, and
-// its neighbours. A number between two releases, such as the CUDA 12.7 that
-// only drivers report, stands for the earlier one.
-func (s *stack) choose(releases []string, wanted string) {
-	for _, release := range slices.Backward(releases) {
-		if version.Match(wanted, release) {
-			wanted = release
-			break
-		}
-	}
-	at, known := slices.BinarySearchFunc(releases, wanted, version.Compare)
-	switch {
-	case known:
-	case at == 0 || at == len(releases):
-		releases = slices.Insert(slices.Clone(releases), at, wanted)
-	default:
-		at--
-	}
-	s.toolkit, s.around = releases[at], releases[max(0, at-1):min(len(releases), at+2)]
-}
-
 // image returns a template of the toolkit's image, on the given system.
-func (s *stack) image(toolkit string, on base) string {
+func (s stack) image(toolkit string, on base) string {
 	pattern := s.images[0].pattern
 	for _, name := range s.images {
 		if toolkit != "" && version.Compare(toolkit, name.since) >= 0 {
@@ -110,17 +113,9 @@ func (s *stack) image(toolkit string, on base) string {
 	return strings.Replace(pattern, baseMark, on.name, 1)
 }
 
-// own returns the settings of the reporter's toolkit.
-func (s *stack) own() []setting {
-	if s.toolkit == "" {
-		return []setting{{"image", " " + s.image("", s.base())}}
-	}
-	return s.settings([]string{s.toolkit}, s.base(s.toolkit))[0]
-}
-
 // settings returns a block's settings for each image name that the toolkits
 // need. All are on one system, so that the toolkit is all that differs.
-func (s *stack) settings(toolkits []string, on base) [][]setting {
+func (s stack) settings(toolkits []string, on base) [][]setting {
 	var blocks [][]setting
 	for rest := toolkits; len(rest) > 0; {
 		n := 1

@@ -21,37 +21,72 @@ const (
 // many load code or write logs. NVIDIA_* instruct the container toolkit on the
 // host, and stay out too.
 var (
-	gpuVariable = lazy.Regexp(`^(?:(?:CUDA|CUDNN|CUBLAS|NCCL|HSA|HIP|ROCR|ROCM|ROCBLAS|MIOPEN|AMD|GPU|ZE|ZES|SYCL|ONEAPI|UR|POCL|RUSTICL|` +
-		`PYTORCH|TORCH|TF|XLA|JAX|CUPY|GGML|JULIA_CUDA|JULIA_AMDGPU)_[A-Z\d_]{1,60}|NEOReadDebugKeys|OverrideGpuAddressSpace)$`)
 	loadsOrWrites = lazy.Regexp(`PATH|FILE|DIR|LIB|HOME|ROOT|PLUGIN|INJECT|PRELOAD|TOOLS|ADAPTER|DRIVERS|LAYER|DUMP|PIPE|FLAGS|OPTIONS|` +
-		`APPEND|COMPILER|CMD|COMMAND|NAME|ADDR|COMM_ID|SERVER|URL|_CC$|_CXX$`)
+		`APPEND|COMPILER|CMD|COMMAND|NAME|ADDR|COMM_ID|SERVER|URL|VENDORS|_CC$|_CXX$`)
 	plainValue    = lazy.Regexp(`^(?:[\w,:=+*-][\w.,:=+*-]{0,63})?$`)
 	plainOverride = lazy.Regexp(`^(?:\d{1,2}\.\d{1,2}\.\d{1,2})?$`)
+
+	// Where the reporter's own code runs anyway, a variable may name files of the
+	// container. These still stay out: they act on the host, on gpumatrix or on
+	// the probe's shell, or they would hide what the recipe has installed.
+	neverCopied  = matches(`^(?:(?:NVIDIA|GPUMATRIX|MATRIX|DOCKER|APPTAINER|SINGULARITY|BASH|CONDA)\w*|LD_PRELOAD|LD_AUDIT|ENV|PATH|HOME|SHELLOPTS|IFS|TMPDIR|VIRTUAL_ENV|PYTHONHOME)$`)
+	variableName = matches(`^[A-Za-z_]\w{0,80}$`)
+	pathValue    = matches(`^[\w .,:;=+*/-]{0,300}$`)
 )
+
+func isCopied(name, value string, withSoftware bool) bool {
+	switch {
+	case strings.HasPrefix(name, overrideName):
+		return names.IsGPUVariable(name) && plainOverride().MatchString(value)
+	case withSoftware:
+		return variableName(name) && !neverCopied(name) && pathValue(value)
+	}
+	return names.IsGPUVariable(name) && !loadsOrWrites().MatchString(name) && plainValue().MatchString(value)
+}
 
 // variables is what the matrix makes of the reporter's environment variables.
 type variables struct {
 	copied  map[string]string
 	leftOut []string
-	// usual is the override that people use for their GPU, if they did not.
-	usual string
+	// tried holds the other values that are worth a cell: those that the report
+	// names, and the override that people use for the reporter's GPU.
+	tried []setting
 }
 
-func variablesOf(f Facts) variables {
+func variablesOf(r *Report, withSoftware bool) variables {
+	f := r.Facts
 	v := variables{copied: map[string]string{}}
-	for _, name := range slices.Sorted(maps.Keys(f.Env)) {
-		value := f.Env[name]
-		if gpuVariable().MatchString(name) && !loadsOrWrites().MatchString(name) && plainValue().MatchString(value) &&
-			(!strings.HasPrefix(name, overrideName) || plainOverride().MatchString(value)) && len(v.copied) < mostVariables {
-			v.copied[name] = value
-		} else {
-			v.leftOut = append(v.leftOut, name)
+	// GPU variables come first, for there may not be room for all.
+	for _, gpu := range []bool{true, false} {
+		for _, name := range slices.Sorted(maps.Keys(f.Env)) {
+			switch {
+			case names.IsGPUVariable(name) != gpu:
+			case isCopied(name, f.Env[name], withSoftware) && len(v.copied) < mostVariables:
+				v.copied[name] = f.Env[name]
+			default:
+				v.leftOut = append(v.leftOut, name)
+			}
 		}
 	}
-	if usual, ok := compat.Override(cmp.Or(f.Arch, names.GFX(f.GPU))); ok && usual != v.copied[overrideName] {
-		v.usual = usual
+	try := func(name, value string) {
+		s := setting{name, quoted(value)}
+		if theirs, set := v.copied[name]; (!set || theirs != value) && isCopied(name, value, withSoftware) && !slices.Contains(v.tried, s) {
+			v.tried = append(v.tried, s)
+		}
+	}
+	for _, d := range r.Doubtful {
+		if name, ok := strings.CutPrefix(d.Fact, "env."); ok {
+			try(name, d.Value)
+		}
+	}
+	if usual, ok := compat.Override(cmp.Or(f.Arch, names.GFX(f.GPU))); ok {
+		try(overrideName, usual)
 	}
 	return v
+}
+
+func (v variables) others(override bool) []setting {
+	return slices.DeleteFunc(slices.Clone(v.tried), func(s setting) bool { return !override && strings.HasPrefix(s.name, overrideName) })
 }
 
 func (v variables) sorted(override bool) []string {
@@ -72,14 +107,14 @@ func (v variables) describe(override bool) (text string) {
 	if len(v.sorted(override)) > 0 {
 		text = ", then with each variable unset"
 	}
-	if override && v.usual != "" {
-		text += ", then with the usual override for this GPU"
+	if len(v.others(override)) > 0 {
+		text += ", then with each value that the report names or that is usual for this GPU"
 	}
 	return text
 }
 
 // variants returns an axis of the variables as reported, with each unset in
-// turn, and with the usual override.
+// turn, and with each other value.
 func (v variables) variants(override bool) []setting {
 	reported := map[string]string{}
 	for _, name := range v.sorted(override) {
@@ -89,11 +124,9 @@ func (v variables) variants(override bool) []setting {
 	for _, name := range v.sorted(override) {
 		changes = append(changes, setting{name, " null"})
 	}
-	if override && v.usual != "" {
-		changes = append(changes, setting{overrideName, quoted(v.usual)})
-		if reported[overrideName] == "" {
-			reported[overrideName] = " null"
-		}
+	for _, other := range v.others(override) {
+		changes = append(changes, other)
+		reported[other.name] = cmp.Or(reported[other.name], " null")
 	}
 	if len(changes) == 0 {
 		return nil

@@ -102,5 +102,5 @@ var causes = []struct{ id, advice string }{
 	{crashInTeardown, "A destructor, finalizer or exit handler called the GPU while it was being shut down. " +
 		"Release streams and buffers before exit, or leave them to the operating system."},
 	{illegalInstruction, "Host code was built for CPU features, such as AVX-512, that this machine lacks. It is no fault of the GPU: build for this CPU."},
-	{crash, "The process died of a signal, and nothing says why. Get a backtrace, and vary one thing at a time with `gpumatrix bisect`."},
+	{crash, "The process died of a signal. Get a backtrace, and vary one thing at a time with `gpumatrix bisect`."},
 }

@@ -96,7 +96,7 @@ var signatures = []signature{
 		"Memory access fault by GPU node-", "HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION", "HSA_STATUS_ERROR_MEMORY_FAULT",
 	}},
 	{cause: gpuHang, messages: []string{
-		"reason :GPU Hang", "MES failed to respond", "RESULT_ERROR_DEVICE_LOST", "GPU HANG: ecode", "amdgpu: GPU reset begin",
+		"reason :GPU Hang", "MES failed to respond", "ERROR_DEVICE_LOST", "ErrorDeviceLost", "GPU HANG: ecode", "amdgpu: GPU reset begin",
 		"GPU has fallen off the bus", "CUDA_ERROR_LAUNCH_TIMEOUT", "the launch timed out and was terminated",
 	}},
 	{cause: featureUnsupported, messages: []string{
@@ -113,7 +113,7 @@ var signatures = []signature{
 	{cause: deviceOutOfMemory, only: afterInitialisation, messages: []string{
 		"cudaMalloc failed: out of memory", "CUDA error: out of memory", "unable to allocate CUDA0 buffer", "CUDA out of memory",
 		"CUDA_ERROR_OUT_OF_MEMORY", "cudaErrorMemoryAllocation", "HIP out of memory", "HIP error: out of memory",
-		"ROCm error: out of memory", "hipErrorOutOfMemory", "XPU out of memory", "RESULT_ERROR_OUT_OF_DEVICE_MEMORY",
+		"ROCm error: out of memory", "hipErrorOutOfMemory", "XPU out of memory", "ERROR_OUT_OF_DEVICE_MEMORY", "ErrorOutOfDeviceMemory",
 		"CL_MEM_OBJECT_ALLOCATION_FAILURE", "Out of GPU memory", "OOM when allocating tensor",
 	}},
 	{cause: deviceOutOfMemory, only: fromGPU, messages: []string{"out of memory"}},

@@ -27,7 +27,7 @@ func judgeBlocks(lines []Line, failure int) {
 			comment = comment && otherSpeaker().FindString(lines[i-1].Lower) == lines[i-1].Lower
 		case l.heading:
 			section = headingStance(l.Lower)
-		case reporter().MatchString(l.Lower), setupHeading().MatchString(l.Text) && !l.fenced:
+		case reporter().MatchString(l.Lower), setupHeading().MatchString(l.Text) && !l.Fenced:
 			section, comment = Neutral, false
 		}
 		l.block = max(l.block, section)
@@ -38,31 +38,12 @@ func judgeBlocks(lines []Line, failure int) {
 		}
 		if stance := introduces(l); stance != Neutral {
 			introduce(l, lines[i+1:], max(stance, section), failure)
-		} else if leadsToSettings(lines[i:]) && isDisowned(l, failure) {
-			introduce(l, lines[i+1:], max(SameMachine, l.block), failure)
 		}
 	}
 	judgeRemarks(lines, failure)
 	judgeRows(lines)
 	if failure > 0 && !lines[failure-1].Prose {
 		lines[failure-1].block = Failing
-		judgeLeadIn(lines[:failure-1])
-	}
-}
-
-// judgeLeadIn takes a sentence that runs on into the failure's output, as in
-// "On the H200 it says", to be about the failure.
-func judgeLeadIn(above []Line) {
-	for _, l := range slices.Backward(above) {
-		if l.Text == "" {
-			continue
-		}
-		if ends := sentenceEnd().FindAllStringIndex(l.Lower, -1); l.Prose && len(ends) > 0 {
-			for i := ends[len(ends)-1][1]; i < len(l.stances); i++ {
-				l.stances[i] = max(l.stances[i], Failing)
-			}
-		}
-		return
 	}
 }
 
@@ -136,27 +117,6 @@ func introduces(l *Line) Stance {
 	return l.stances[len(l.stances)-1]
 }
 
-var (
-	pointer     = lazy.Regexp(`:$|\b(?:this|these|following|below)(?: \w+){0,3}\.$`)
-	settingLine = lazy.Regexp(`^(?:\$ )?(?:export )?\w+=`)
-	ownSetup    = lazy.Regexp(`\b(?:i|we|my|our|mine|env\w*|command|(?:is|are|was|were) (?:set|exported)|start\w*|launch\w*|r[ua]n|repro\w*|has|had|contains|sets|says|shows)\b`)
-)
-
-// leadsToSettings reports whether the first line is a sentence about the variables below it.
-func leadsToSettings(lines []Line) bool {
-	if l := &lines[0]; !l.Prose || l.heading || !pointer().MatchString(l.Lower) {
-		return false
-	}
-	next := slices.IndexFunc(lines[1:], func(l Line) bool { return l.Text != "" })
-	return next >= 0 && settingLine().MatchString(lines[1+next].Lower)
-}
-
-// isDisowned reports whether such a sentence is about another run, or does not call
-// the variables the reporter's. After the failure, most of those are remedies.
-func isDisowned(l *Line, failure int) bool {
-	return l.stances[len(l.stances)-1] >= SameMachine || failure > 0 && l.Number > failure && !ownSetup().MatchString(l.Lower)
-}
-
 // introduce gives a stance to the fenced block or the paragraph that comes
 // first in lines. The failure's own output is never another run's.
 func introduce(by *Line, lines []Line, stance Stance, failure int) {
@@ -165,8 +125,8 @@ func introduce(by *Line, lines []Line, stance Stance, failure int) {
 		start++
 	}
 	inBlock := func(l *Line) bool { return l.Text != "" && !l.heading }
-	if start < len(lines) && lines[start].fenced && !by.fenced {
-		inBlock = func(l *Line) bool { return l.fenced }
+	if start < len(lines) && lines[start].Fenced && !by.Fenced {
+		inBlock = func(l *Line) bool { return l.Fenced }
 	}
 	end := start
 	for end < len(lines) && inBlock(&lines[end]) {

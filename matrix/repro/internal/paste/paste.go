@@ -17,8 +17,9 @@ const longestLine = 2000
 type Line struct {
 	// Number counts from 1.
 	Number int
-	// Shown is the line as written, without secrets and control characters.
-	Shown string
+	// Raw is the line as written, without secrets and control characters, and
+	// Shown is that without its indentation.
+	Raw, Shown string
 	// Text is the line without markup and prefixes, and Lower is that with its
 	// ASCII letters in lower case.
 	Text, Lower string
@@ -34,7 +35,10 @@ type Line struct {
 	// NearFailure marks the paragraph in which the failure shows.
 	NearFailure bool
 
-	heading, fenced bool
+	// Fenced marks the lines inside a Markdown code block.
+	Fenced bool
+
+	heading bool
 	// stances holds one Stance for each byte of a line of prose.
 	stances []Stance
 	// block is the stance that the line has from what introduces it.
@@ -49,6 +53,10 @@ func (l *Line) StanceAt(offset int) Stance {
 	return l.block
 }
 
+// Code returns the line without quotation marks and log prefixes. Unlike Text,
+// it keeps the characters that look like Markdown.
+func (l *Line) Code() string { return unquoted(l.Shown) }
+
 var fence = lazy.Regexp("^(?:```+|~~~+)[\\w+ -]*$")
 
 // Split reads a report. failure is the number of the line that shows the
@@ -62,7 +70,8 @@ func Split(text string, failure int) []Line {
 		if l.Number = i + 1; seen.repeats(content) && l.Number != failure {
 			continue
 		}
-		l.Shown = strings.TrimSpace(Redact(shown[i]))
+		l.Raw = strings.TrimRight(Redact(shown[i]), " ")
+		l.Shown = strings.TrimSpace(l.Raw)
 		if content == shown[i] {
 			content = unquoted(l.Shown)
 		} else {
@@ -72,11 +81,11 @@ func Split(text string, failure int) []Line {
 			fenced = !fenced
 			continue
 		}
-		l.fenced = fenced
+		l.Fenced = fenced
 		if l.Text, l.heading = plain(content); l.Text != content {
 			// Markup may have disguised a secret.
 			if redacted := Redact(l.Text); redacted != l.Text {
-				l.Text, l.Shown = redacted, redacted
+				l.Text, l.Raw, l.Shown = redacted, redacted, redacted
 			}
 		}
 		l.heading = l.heading && !fenced
@@ -128,7 +137,7 @@ func lowerASCII(s string) string {
 var (
 	everydayWord = lazy.Regexp(`(?:^|[ (])(?:the|a|an|i|i'm|i've|my|we|our|it|it's|its|is|are|was|on|with|without|but|and|this|that|` +
 		`after|under|in|to|for|you|have|has|from|when|using|running|same|only|too|also|works?|working|worked|fine|ok|good|fails?|failing|` +
-		`by|does|did|were|(?:re)?solved|solution|broken|fix|fixe[sd]|workaround|try|tried|requires?|needs?)(?:$|[ ,.:;!?)])`)
+		`by|does|did|were|(?:re)?solved|solution|broken|fix|fixe[sd]|workaround|try|tried|requires?|needs?|would|maybe|perhaps)(?:$|[ ,.:;!?)])`)
 	outputMark = lazy.Regexp(`^[|+│┌├└$\[{]|^\S*[$#>] |^ps \S+>|^(?:at|file|from|run|env|export|copy) \S*[/=:"]|^\S*(?:error|exception|warning)\b\S*:|` +
 		`\blevel=\w+ |\.(?:cc|cpp|cu|go|py|jl|h):\d|^\w+_\w+: |^(?:docker|podman) run |^what\(\)`)
 	sentence    = lazy.Regexp(`^[A-Z].* .* .*[.:?]$`)
@@ -137,7 +146,7 @@ var (
 
 func isProse(l *Line) bool {
 	// Some people put their whole report in a fence.
-	if l.fenced && !sentence().MatchString(l.Text) {
+	if l.Fenced && !sentence().MatchString(l.Text) {
 		return false
 	}
 	return everydayWord().MatchString(l.Lower) && !outputMark().MatchString(l.Lower)

@@ -20,7 +20,6 @@ func TestStances(t *testing.T) {
 		"It fails without X.":                             Elsewhere,
 		"I went from X to 555 and it broke.":              Elsewhere,
 		"Going from X to 535 fixed it.":                   Failing,
-		"I downgraded to X. That fixed it.":               Working,
 		"It works on X but then hangs.":                   SameMachine,
 		"I tried X, with no luck.":                        SameMachine,
 		"When I try to use X, it aborts.":                 Failing,

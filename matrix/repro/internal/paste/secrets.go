@@ -35,6 +35,15 @@ func Redact(line string) string {
 	return longWord().ReplaceAllStringFunc(secretShape().ReplaceAllString(line, Hidden), hideRandom)
 }
 
+// RedactLines is Redact for each line of a text.
+func RedactLines(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = Redact(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // hideRandom tells a key from a long name by the digits strewn through it.
 func hideRandom(assignment string) string {
 	runs := strings.FieldsFunc(assignment, func(r rune) bool { return r < '0' || r > '9' })

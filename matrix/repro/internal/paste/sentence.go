@@ -128,8 +128,6 @@ func imply(text string, parts []clause, i int) tone {
 		return good
 	case i > 0:
 		return contrast(parts[i-1].tone, words)
-	case experiment().MatchString(text) && !outcome().MatchString(text) && toneOf(text) != bad:
-		return changed
 	}
 	return none
 }

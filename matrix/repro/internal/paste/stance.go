@@ -18,7 +18,7 @@ const (
 	// SameMachine text is about another run on what is probably the same
 	// machine: its hardware counts, its variables and versions hardly do.
 	SameMachine
-	// OtherSoftware text is about the same GPU before an update or after a remedy.
+	// OtherSoftware text is about the same GPU before an update.
 	OtherSoftware
 	// Working text is about a run that works.
 	Working
@@ -51,7 +51,7 @@ func judgeProse(lines []Line) {
 
 func continues(l, next *Line) bool {
 	const shortestWrapped, shortestSplit = 50, 30
-	if next.Text == "" || next.heading || l.heading || next.fenced != l.fenced || strings.HasSuffix(l.Text, ":") {
+	if next.Text == "" || next.heading || l.heading || next.Fenced != l.Fenced || strings.HasSuffix(l.Text, ":") {
 		return false
 	}
 	if sentenceEnd().MatchString(l.Text[len(l.Text)-1:]) {
@@ -72,19 +72,12 @@ var (
 	opener = lazy.Regexp(`^(?:The|This|That|It|My|Our|We|With|On|In|If|When|After|But|Now|An?) `)
 )
 
-// verdict is a sentence that judges the one before: "That fixed it."
-var verdict = lazy.Regexp(`^(?:that|this|which|then|there|now|after that|with that|and)\b|^(?:it|all|everything) (?:now |then )|^(?:problem )?(?:fixed|solved)`)
-
 func judgeParagraph(text string) []Stance {
 	stances := make([]Stance, len(text))
-	start, previous := 0, 0
+	start := 0
 	for _, end := range append(sentenceEnd().FindAllStringIndex(text, -1), []int{0, len(text)}) {
-		sentence := text[start:end[1]]
-		judgeSentence(sentence, stances[start:end[1]])
-		if verdict().MatchString(sentence) && toneOf(sentence) == good && change().MatchString(text[previous:start]) && toneOf(text[previous:start]) == none {
-			paint(text[previous:start], good, stances[previous:start])
-		}
-		previous, start = start, end[1]
+		judgeSentence(text[start:end[1]], stances[start:end[1]])
+		start = end[1]
 	}
 	return stances
 }

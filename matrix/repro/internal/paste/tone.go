@@ -12,8 +12,7 @@ const (
 	// partly is a success that leaves the failure standing: a build that
 	// finished, a tool that sees the card, a remedy that was tried.
 	partly
-	// changed is a run before an update, or after a change whose outcome is
-	// told in words that are not known here.
+	// changed is a run before an update.
 	changed
 	// proposed is advice, hearsay, a requirement or a wish.
 	proposed
@@ -38,7 +37,7 @@ const (
 
 var (
 	proposal = lazy.Regexp(`\b(?:try|(?:could|can|would|do|did|have|are) you|you (?:could|can|may|might|should|need|must|have to)|` +
-		`(?:should|shall|must|do|would) (?:i|we)|please|suggest\w*|recommend\w*|advi[sc]e[sd]?|consider|told|maybe|perhaps|might|would|` +
+		`(?:should|shall|must|do|would) (?:i|we)|please|suggest\w*|recommend\w*|advi[sc]e[sd]?|told|` +
 		`requires?|required|requirements?|needs?|demands?|expects?|asks? for|minimum|at least|or (?:newer|later|higher|above)|supports|supported (?:types|archs?|list|gpus|are)|` +
 		`only (?:lists?|ships?|covers?|mentions?)|(?:docs?|documentation|readme|guide|wiki|forum|thread|people|others?) (?:says?|lists?|mentions?|reports?)|` +
 		`mention(?:ed|s)|(?:i|we) (?:read|heard)|some(?:one|body)|(?:was|were|is|are) (?:tested|validated|developed|written) (?:with|on|for)|supposed to|worth a|(?:their|upstream|project's) ci|(?:image|container) is based on|wants|(?:are|is|was|were)(?: \w+ly)? (?:built|compiled) on|` +
@@ -47,20 +46,15 @@ var (
 		`(?:i|we)(?:'ll| will| intend| hope)|(?:am|'m|are|'re|is) (?:going to|about to|thinking|considering)|(?:one|another) (?:option|idea|possibility)|` +
 		`(?:i|we) (?:do not|don't) (?:have|own) (?:an?|access)|no access to an?|(?:not|n't|cannot) (?:test|checked)|tells? (?:me|us|you) to|(?:i|we) have to (?:install|up|down)\w*|` +
 		`support for .* (?:added|dropped|removed))\b`)
+	// hedge leaves it open whether a run took place: "it would hang", "it would help".
+	hedge = lazy.Regexp(`\b(?:consider|maybe|perhaps|might|would)\b`)
 	// thirdParty starts a clause about someone else's machine, unless the reporter is in it too.
 	thirdParty = lazy.Regexp(`^\W*(?:(?:and|but|while) )?(?:(?:an?|the|one|their|its) )?(?:\w+ )?(?:(?:maintainers?|developers?|authors?|(?:an)?other users?|` +
 		`(?:similar|related|another|older) (?:issue|report|thread)|issue #?\d+) \w|` +
 		`(?:docs|documentation|readme|guide|tutorial|wiki|blog|release notes|changelog) (?:says?|uses?|assumes?|targets?|tells?|names?|describes?|shows?|gives?)\b)`)
-	oneself = lazy.Regexp(`\b(?:i|we|me|my|our|mine|here)\b`)
-	// ranThrough is a success told by a verb that elsewhere only places the program.
-	ranThrough = lazy.Regexp(`\b(?:it|everything|the \w+)(?: then| now| still| just)? ` + runs + `\W*$|\bonly ` + runs + ` (?:with|if|when|after)\b|\b(?:gets|got) (?:it|things) (?:running|going)`)
-	moment     = lazy.Regexp(`\b(?:when|whenever|as|before|after|while|until|time|once) (?:it|the \w+) \w+\W*$`)
-	runVerb    = lazy.Regexp(`\b` + runs + `\b`)
-	past       = lazy.Regexp(`\bused to (?:be|run|use|work)|\bbefore (?:the|this|that|i|we)\b.* (?:had|was|used|ran|worked)\b|\b(?:worked|fine|ok) (?:before|previously)|\bstill (?:ran|worked)`)
-	// experiment has a change for its subject; outcome shows that the change is what fails.
-	experiment = lazy.Regexp(`^\W*(?:(?:setting|exporting|downgrading|reinstalling|reverting|pinning|(?:rolling|going) back)|if (?:i|we) (?:set|export|add|pass))\b|` +
-		`^\w+_\w+=\S+ [a-z]{3,}(?:s|ed) .*\. *$`)
-	outcome  = lazy.Regexp(`\b(?:gives?|gave|yields?|causes?|caused|leads?|led|results?|prints?|shows?|ends?|triggers?|lost|loses)\b|:\s*$`)
+	oneself  = lazy.Regexp(`\b(?:i|we|me|my|our|mine|here)\b`)
+	runVerb  = lazy.Regexp(`\b` + runs + `\b`)
+	past     = lazy.Regexp(`\bused to (?:be|run|use|work)|\bbefore (?:the|this|that|i|we)\b.* (?:had|was|used|ran|worked)\b|\b(?:worked|fine|ok) (?:before|previously)|\bstill (?:ran|worked)`)
 	noEffect = lazy.Regexp(not + `(?:help|fix|solve|change|matter|make)|\bno (?:effect|difference|luck|change|avail|success)|\b(?:change[sd]|did|does) nothing|\btried\b`)
 	notGood  = lazy.Regexp(not + `(?:` + success + `|gets? past|run|start|load|import|build|compile|find|found|see|detect|use|finish|initiali[sz]e|recogni[sz]e|compatible|support)`)
 	notBad   = lazy.Regexp(not + `(?:(?:see|saw|seen|had|have|has|show|showed|hit) (?:this|it|that|the|any|one)\b|(?:` + trouble + `)\b)|(?:error|problem|crash|issue|bug)s? \w+(?: not|n't) (?:appear|show|come)|\b(?:no|without(?: an?| any)?)(?: such)? (?:` + trouble + `)\b`)
@@ -80,7 +74,7 @@ var (
 	idiom = lazy.Regexp(`\b(?:i am|i'm|we are|we're|i|we|at|for|your|great|nice) work(?:ing)?\b|\bworking (?:dir|set)|` +
 		`\b(?:is|are|was|gpu|card|device|i|we) pass(?:ed)?\b|\bpass(?:es|ed)?(?:[ -]through| \w+=| --| the | an? )|` +
 		`\bfine[ -]?tun|\bstable[ -]diffusion|\b(?:clean|normal) (?:install|env|venv|user|build)|` +
-		`\bplease (?:provide|find|see|describe|complete|fill|paste|include|attach|share|note|specify|list)\b|\b(?:might|may) (?:help|be (?:useful|relevant|helpful))(?::| *$)|` +
+		`\bplease (?:provide|find|see|describe|complete|fill|paste|include|attach|share|note|specify|list)\b|` +
 		`\bthe (?:recommended|suggested|required) \w|\btry to\b|\b(?:every|each|first|second|next) try\b|\b(?:i|we) try\b|\bwould like\b|\bexpect(?:ed)? \w+ to work\b|\bplease help\b|\b(?:card|gpu) supports\b|\b(?:i|we) need to (?:use|run)\b`)
 )
 
@@ -88,7 +82,6 @@ func toneOf(words string) tone {
 	words = idiom().ReplaceAllString(words, " ")
 	isGood := notBad().MatchString(words) || goodWord().MatchString(words) && !notGood().MatchString(words)
 	isBad := notGood().MatchString(words) || ellipsis().MatchString(words) || badWord().MatchString(words)
-	isGood = isGood || !isBad && ranThrough().MatchString(words) && !moment().MatchString(words)
 	switch {
 	case proposal().MatchString(words), thirdParty().MatchString(words) && !oneself().MatchString(words):
 		return proposed
@@ -106,6 +99,8 @@ func toneOf(words string) tone {
 		return good
 	case isBad:
 		return bad
+	case hedge().MatchString(words):
+		return partly
 	default:
 		return none
 	}

@@ -2,7 +2,6 @@ package reader
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,12 +10,11 @@ import (
 )
 
 // decide keeps the best claim for each fact.
-func (s *sheet) decide() []Claim {
+func (s *sheet) decide() (facts []Claim, vendorName string) {
 	s.shareGPU()
-	s.dropCures()
 	s.drop(Claim.isOfAnotherRun)
 	vendor := s.vendor()
-	s.drop(func(c Claim) bool { return c.vendor != "" && c.vendor != vendor.Value })
+	s.drop(func(c Claim) bool { return c.isOfAnotherVendor(vendor.Value) })
 	platform := s.platform()
 	s.drop(func(c Claim) bool {
 		return c.Key == OS && names.IsWindows(c.Value) != (platform.Value == nativeWindows)
@@ -25,37 +23,22 @@ func (s *sheet) decide() []Claim {
 	s.dropOverridden(gpu.Value, variables)
 	ceiling := s.best(DriverCUDA)
 	s.doubtToolkit(ceiling.Value)
-	facts := []Claim{vendor, gpu, s.best(Arch), platform, s.best(OS), s.best(Driver), ceiling, s.best(Toolkit), s.best(Image), s.best(Runtime)}
-	return append(slices.DeleteFunc(facts, func(c Claim) bool { return c.Line == nil }), variables...)
+	facts = []Claim{
+		vendor, gpu, s.best(Arch), s.best(Generation), platform, s.best(OS), s.best(Driver), ceiling,
+		s.best(Toolkit), s.best(Backend), s.best(Image), s.best(Runtime),
+	}
+	return append(slices.DeleteFunc(facts, func(c Claim) bool { return c.Line == nil }), variables...), vendor.Value
 }
 
 func (c Claim) isOfAnotherRun() bool {
 	switch c.stance {
 	case paste.SameMachine:
-		return c.Key == Env || (c.Key == Driver || c.Key == Toolkit) && strings.Contains(c.Line.Lower, " until ")
+		return c.Key == Env || c.Key == Backend || (c.Key == Driver || c.Key == Toolkit) && strings.Contains(c.Line.Lower, " until ")
 	case paste.OtherSoftware:
 		return c.Key != GPU && c.Key != Arch
 	default:
 		return c.stance >= paste.Working
 	}
-}
-
-// dropCures forgets a setting wherever it is shown, if a sentence gives it
-// alone as what makes things work.
-func (s *sheet) dropCures() {
-	cures := map[*paste.Line]string{}
-	for _, c := range s.claims {
-		if setting := c.Name + "=" + c.Value; c.Key == Env && c.Line.Prose {
-			if other, seen := cures[c.Line]; c.stance != paste.Working || seen && other != setting {
-				setting = ""
-			}
-			cures[c.Line] = setting
-		}
-	}
-	settings := slices.Collect(maps.Values(cures))
-	s.drop(func(c Claim) bool {
-		return c.Key == Env && c.stance == paste.Neutral && !c.Line.NearFailure && slices.Contains(settings, c.Name+"="+c.Value)
-	})
 }
 
 // shareGPU keeps the card of "my 4090 works with driver 535 but not with 545",

@@ -39,6 +39,15 @@ func readGPUs(s *sheet, lines []paste.Line) {
 	}
 }
 
+func readGenerations(s *sheet, lines []paste.Line) {
+	l := &lines[0]
+	if r := rankOf(l, isGPUField(l)); r > incidental {
+		for _, m := range names.Generations(words(l)) {
+			s.at(l, m.Offset, r).add(Claim{Key: Generation, Value: m.Name, vendor: m.Vendor})
+		}
+	}
+}
+
 var (
 	archName = lazy.Regexp(`(?:^|[^a-z\d_])(?:` + gfx + `|sm[_ -]?(\d{2,3})a?\b|(?:(?:compute[ _]?cap(?:ability)?|cuda capability)(?: is| of)?[ :=(]*|\bcc[ :=]{0,3})(\d\d?(?:\.|, )\d|\d{2,3})\b|` +
 		`(\d\d?\.\d) compute capability(?:$|[^ :=]| [a-z]))`)
@@ -82,8 +91,8 @@ const filler = `(?:[ _-]?(?:toolkit|sdk|runtime|base ?(?:tool)?kit|version|relea
 
 var (
 	toolkitName = lazy.Regexp(`\b(cuda|nvcc|rocm|hip|oneapi|dpc\+\+|icpx)` + filler + `(\d+(?:\.\d+)*)\b`)
-	// laterVersion goes on with the toolkit that was named before it.
-	laterVersion = lazy.Regexp(`(?:\b(?:to|with|on|under|but|and|while|whereas|since)|[,;.]|->) (\d+\.\d+(?:\.\d+)?)\b`)
+	// laterVersion is a bare number that refers to the last thing named.
+	laterVersion = lazy.Regexp(`(?:\b(?:to|with|on|in|under|but|not|and|or|while|whereas|since)|[,;.]|->) v?(\d+\.\d+(?:\.\d+)?)\b`)
 	// ceiling comes before the newest CUDA that a driver supports.
 	ceiling = lazy.Regexp(`\bsmi(?: output| header)?:? \(?$|driver(?:'s)?(?:,? [\w.()]+){0,2},? (?:which )?(?:only )?(?:supports?|reports?|offers?|allows?|shows?|goes|stops|tops out|max\w*)(?: \w+){0,2} $|` +
 		`driver(?: version)?:? [\d.]+ \((?:supports |up to |max\w* )*$`)
@@ -121,10 +130,8 @@ func readToolkits(s *sheet, lines []paste.Line) {
 			if i+1 < len(found) {
 				end = found[i+1][0]
 			}
-			for _, later := range laterVersion().FindAllStringSubmatchIndex(text[m[1]:end], -1) {
-				if start := m[1] + later[2]; l.Prose && near(number, text[start:m[1]+later[3]]) {
-					take(s.at(l, start, r-1), text[start:m[1]+later[3]])
-				}
+			for _, later := range laterVersions(l, m[1], end, number) {
+				take(s.at(l, later[0], r-1), text[later[0]:later[1]])
 			}
 		}
 	}
@@ -138,15 +145,20 @@ func (s *sheet) addCeiling(l *paste.Line, number string) {
 	}
 }
 
-// near reports whether two versions can be releases of the same thing.
-func near(a, b string) bool {
-	major := func(v string) (n int) {
-		for _, c := range strings.Split(v, ".")[0] {
-			n = n*10 + int(c-'0')
-		}
-		return n
+// laterVersions returns the spans, between two offsets of a sentence, of the
+// bare numbers that can be other releases of what was just named with a version.
+func laterVersions(l *paste.Line, from, to int, version string) (spans [][2]int) {
+	if !l.Prose {
+		return nil
 	}
-	return max(major(a)-major(b), major(b)-major(a)) <= 1
+	text := words(l)
+	for _, m := range laterVersion().FindAllStringSubmatchIndex(text[from:to], -1) {
+		start, end := from+m[2], from+m[3]
+		if apart := majorOf(version) - majorOf(text[start:end]); -1 <= apart && apart <= 1 {
+			spans = append(spans, [2]int{start, end})
+		}
+	}
+	return spans
 }
 
 var (

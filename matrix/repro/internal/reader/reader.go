@@ -4,6 +4,7 @@ package reader
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/lazy"
@@ -25,6 +26,8 @@ const (
 	Toolkit    Key = "toolkit"
 	Image      Key = "image"
 	Runtime    Key = "runtime"
+	Backend    Key = "backend"
+	Generation Key = "generation"
 	Env        Key = "env"
 )
 
@@ -110,20 +113,22 @@ var formats = [][]pattern{
 	nvidiaSMI, nvcc, deviceQuery, kernelModule, containerCLI,
 	rocminfo, rocmTools, clinfo, syclLS, oneAPITools,
 	collectEnv, cudaJL, amdgpuJL, jax, cupy, tensorflow, llama, nccl,
-	packages, installers, installPaths, versionsOf, kernels, windows,
+	vulkan, packages, installers, installPaths, pythonPaths, versionsOf, kernels, windows,
 }
 
 // readers need more than a pattern. Each is given the lines from its own on.
 var readers = []func(s *sheet, lines []paste.Line){
 	readSMIQuery, readAnswer, readColumns, readOSRelease, readDockerfile, readRunCommand, readImageName,
 	readAssignments, readEnvironmentBlock, readFields, readGPUs, readSystems, readArchs, readToolkits, readDrivers, readRuntimes,
+	readBackends, readGenerations,
 }
 
 // onOffer is a line of `ubuntu-drivers`, which lists what could be installed.
 var onOffer = lazy.Regexp(`^driver +: \S+ - (?:distro|third-party) `)
 
-// Read returns the facts of the failing environment, one claim for each.
-func Read(lines []paste.Line) []Claim {
+// Read returns the facts of the failing environment, one claim for each, and
+// the doubtful values. A fact may be among those too.
+func Read(lines []paste.Line) (facts, doubtful []Claim) {
 	s := &sheet{lines: lines}
 	for i := range lines {
 		if lines[i].Text == "" || onOffer().MatchString(lines[i].Lower) {
@@ -137,8 +142,14 @@ func Read(lines []paste.Line) []Claim {
 		for _, read := range readers {
 			read(s, lines[i:])
 		}
+		// These come last, or the readers would take the line as explained.
+		for j := range wanted {
+			wanted[j].read(s, &lines[i])
+		}
 	}
-	return s.decide()
+	claims := slices.Clone(s.claims)
+	facts, vendor := s.decide()
+	return facts, doubts(claims, facts, vendor, slices.IndexFunc(lines, func(l paste.Line) bool { return l.NearFailure }))
 }
 
 // before returns the nearest line above l that is not blank, in lower case.

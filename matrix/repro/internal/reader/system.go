@@ -13,6 +13,7 @@ var kernels = []pattern{
 	line(printed, "microsoft", `(-microsoft-standard|\d-microsoft\b)`, platform(wsl)),
 	line(printed, "linux", `(?:^|[ :'"=(])(linux(?: \S+ | version |-)\d\.\d+\.\d|system='linux')`, platform(linux)),
 	line(printed, ".", `\b(\d\.\d+\.\d+-[\w.-]*(?:generic|amd64|x86_64|arch\d|aws|azure|gcp|tegra|pve))`, platform(linux)),
+	line(incidental, "-arch", `\d\.\d+\.\d+-(arch)\d-\d`, system),
 	line(filledIn, "kernel", `\b(kernel\b[a-z ]{0,9}:? *v?[3-7]\.\d+)`, platform(linux)),
 }
 

@@ -73,7 +73,7 @@ func anyDriver(s spot, text string) {
 	case intelDriverForm().MatchString(text):
 		intelDriver(s, text)
 	case strings.Count(text, ".") > 1:
-		s.add(Claim{Key: Driver, Value: text, vendor: names.AMD})
+		amdDriver(s, text)
 	}
 }
 

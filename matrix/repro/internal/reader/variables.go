@@ -53,7 +53,7 @@ func unquote(text string) string {
 
 func variable(s spot, name, text string) {
 	if s.line.Prose {
-		text = strings.TrimRight(text, ".,;:)")
+		text = strings.TrimRight(text, ".,;:)?!")
 	}
 	if !notVariable().MatchString(name) || strings.Contains(text, paste.Hidden) {
 		s.add(Claim{Key: Env, Name: name, Value: unquote(text)})

@@ -48,7 +48,7 @@ func (s *sheet) vendor() Claim {
 	default:
 		count(gpu.vendor, 12, gpu.Line)
 	}
-	for _, key := range []Key{Arch, Toolkit, Driver, DriverCUDA} {
+	for _, key := range []Key{Arch, Generation, Toolkit, Driver, DriverCUDA} {
 		// Drivers of no known numbering are only guessed to be AMD's.
 		if c := s.best(key); c.Line != nil && (key != Driver || c.vendor != names.AMD) {
 			count(c.vendor, 3, c.Line)
