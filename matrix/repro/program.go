@@ -71,7 +71,7 @@ func (p *program) onto(block []setting) []setting {
 	return block
 }
 
-// withToolkit moves the toolkit's own packages to a block's toolkit, for a
+// withToolkit moves the toolkit's own packages to a block's toolkit, because a
 // program uses those and not the image's.
 func (p *program) withToolkit(block []setting, installed bool) []setting {
 	for _, a := range p.axes {

@@ -27,7 +27,7 @@ func (d *draft) systemRecipe(s stack, on base) string {
 	return fmt.Sprintf("from: %s\napt:%s\n", on.name, list(packages))
 }
 
-// withTheirApt pins the reporter's packages only on their own release, for no other has those versions.
+// withTheirApt pins the reporter's packages only on their own release, since no other has those versions.
 func (d *draft) withTheirApt(packages []string, on base) []string {
 	for _, p := range d.program.apt {
 		if os := d.report.Facts.OS; !on.is(os) || !strings.ContainsAny(os, "0123456789") {

@@ -14,7 +14,7 @@ import (
 // A stack is a vendor's stock images, around the reporter's toolkit.
 type stack struct {
 	backend string
-	// images is in the order of releases, for vendors rename their images.
+	// images is in the order of releases, because vendors rename their images.
 	images []imageName
 	// bases holds the systems that the images are built on, the preferred first.
 	bases []base

@@ -56,7 +56,7 @@ type variables struct {
 func variablesOf(r *Report, withSoftware bool) variables {
 	f := r.Facts
 	v := variables{copied: map[string]string{}}
-	// GPU variables come first, for there may not be room for all.
+	// GPU variables come first, since there may not be room for all.
 	for _, gpu := range []bool{true, false} {
 		for _, name := range slices.Sorted(maps.Keys(f.Env)) {
 			switch {

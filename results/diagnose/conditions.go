@@ -60,8 +60,8 @@ func aloneOnLine(m match) bool {
 	return isDigit(before[len(before)-1]) && strings.Contains(before, ": line ")
 }
 
-// asserted rejects everyday words where a writer denies them.
-func asserted(m match) bool {
+// notDenied rejects everyday words where a writer denies them.
+func notDenied(m match) bool {
 	before := m.before()
 	for _, denial := range []string{"no ", "not ", "not a ", "n't ", "n't a ", "never ", "without ", "without a ", "no longer "} {
 		if strings.HasSuffix(" "+before, " "+denial) || strings.HasPrefix(denial, "n't") && strings.HasSuffix(before, denial) {
@@ -72,13 +72,13 @@ func asserted(m match) bool {
 }
 
 func notCollector(m match) bool {
-	return asserted(m) && !strings.HasPrefix(strings.TrimLeft(m.after(), " -_"), "collect")
+	return notDenied(m) && !strings.HasPrefix(strings.TrimLeft(m.after(), " -_"), "collect")
 }
 
 // isNoun tells "the buffer holds zeros" from a call of zeros().
 func isNoun(m match) bool {
 	after := m.after()
-	return strings.HasSuffix(m.before(), " ") && !strings.HasSuffix(m.before(), "calling ") && asserted(m) &&
+	return strings.HasSuffix(m.before(), " ") && !strings.HasSuffix(m.before(), "calling ") && notDenied(m) &&
 		(after == "" || strings.ContainsRune(" .,;", rune(after[0])))
 }
 
@@ -118,7 +118,7 @@ func notPermitted(m match) bool { return strings.Contains(m.after(), "operation 
 func fileExists(m match) bool { return strings.Contains(m.after(), "file exists") }
 
 // CUDA has an error of its own, "an illegal instruction was encountered".
-func onCPU(m match) bool { return asserted(m) && !strings.HasPrefix(m.after(), " was encountered") }
+func onCPU(m match) bool { return notDenied(m) && !strings.HasPrefix(m.after(), " was encountered") }
 
 func inContainer(m match) bool {
 	return m.doc.has("docker", "podman", "container", "kubernetes", "apptainer")

@@ -177,7 +177,7 @@ var signatures = []signature{
 	{cause: hostOutOfMemory, weak: true, only: aloneOnLine, messages: []string{"Killed"}},
 	{cause: deviceBusy, messages: []string{"busy or unavailable", "CUDA_ERROR_DEVICE_UNAVAILABLE", "cudaErrorDevicesUnavailable"}},
 	{cause: ulimitTooHigh, only: notPermitted, messages: []string{"setting rlimit", "setrlimit `RLIMIT_"}},
-	{cause: crash, weak: true, only: asserted, messages: []string{
+	{cause: crash, weak: true, only: notDenied, messages: []string{
 		"Segmentation fault", "signal 11", "signal (11)", "SIGSEGV", "signal (6.-6): Aborted", "EXCEPTION_ACCESS_VIOLATION",
 		"Abort was called at", "Bus error", "SIGBUS", "SIGABRT", "SIGFPE", "signal (6", "signal 6", "(core dumped)", "segfault", "0xC0000005",
 	}},
@@ -186,7 +186,7 @@ var signatures = []signature{
 		"garbage", "gibberish", "garbled", "nonsense", "all zero",
 	}},
 	{cause: wrongResult, weak: true, only: isNoun, messages: []string{"zeros", "zeroes"}},
-	{cause: noDevice, weak: true, only: asserted, messages: []string{
+	{cause: noDevice, weak: true, only: notDenied, messages: []string{
 		"Falling back to CPU", "falls back to CPU", "falls back to the CPU", "fell back to the CPU", "GPU will not be used", "no compatible GPUs were discovered",
 	}},
 	{cause: noDevice, weak: true, only: onlySoftwareVulkan, messages: []string{"PHYSICAL_DEVICE_TYPE_CPU", "device_type: Cpu", "Device type is CPU"}},

@@ -6,7 +6,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/lazy"
 )
 
-// targets is tried in order, for a laptop's card has a smaller chip than the
+// targets is tried in order, because a laptop's card has a smaller chip than the
 // desktop's of the same number. It holds the generations in which people set
 // HSA_OVERRIDE_GFX_VERSION.
 var targets = []struct {

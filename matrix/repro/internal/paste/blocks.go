@@ -13,9 +13,9 @@ var (
 	reporter = lazy.Regexp(`^[\[(]?(?:reporter|author|op|me|user|edit|update)(?: \w+)?(?:[\])]|:)`)
 )
 
-// judgeBlocks passes a stance on from a heading to its section, from a speaker
+// classifyBlocks passes a stance on from a heading to its section, from a speaker
 // to their comment, and from a sentence to the output that it introduces.
-func judgeBlocks(lines []Line, failure int) {
+func classifyBlocks(lines []Line, failure int) {
 	// A comment lasts for one paragraph: the reporter often answers with no name.
 	section, comment := Neutral, false
 	for i := range lines {
@@ -40,23 +40,23 @@ func judgeBlocks(lines []Line, failure int) {
 			introduce(l, lines[i+1:], max(stance, section), failure)
 		}
 	}
-	judgeRemarks(lines, failure)
-	judgeRows(lines)
+	classifyShellComments(lines, failure)
+	classifyResultRows(lines)
 	if failure > 0 && !lines[failure-1].Prose {
 		lines[failure-1].block = Failing
 	}
 }
 
 var (
-	remark = lazy.Regexp(`(?:\S +(?:#|//|<-+)|^(?:#|//)) +([a-z ,:!']{2,40})$`)
-	prompt = lazy.Regexp(`^\S*[$#>] `)
+	shellComment = lazy.Regexp(`(?:\S +(?:#|//|<-+)|^(?:#|//)) +([a-z ,:!']{2,40})$`)
+	prompt       = lazy.Regexp(`^\S*[$#>] `)
 )
 
-// judgeRemarks reads a comment such as "# works" on or above a command. It holds
+// classifyShellComments reads a comment such as "# works" on or above a command. It holds
 // for the command and its output.
-func judgeRemarks(lines []Line, failure int) {
+func classifyShellComments(lines []Line, failure int) {
 	for i := range lines {
-		m := remark().FindStringSubmatch(lines[i].Lower)
+		m := shellComment().FindStringSubmatch(lines[i].Lower)
 		if m == nil || toneOf(m[1]) != good {
 			continue
 		}
@@ -78,9 +78,9 @@ var (
 	redRow   = lazy.Regexp(`[❌✗✘]|\| *(?:bad|broken|error|(?:crash|fail|hang|segfault)\w*) *\|$`)
 )
 
-// judgeRows reads a table or a list of runs. Ticks alone are a checklist, so
+// classifyResultRows reads a table or a list of runs. Ticks alone are a checklist, so
 // they count only beside a cross.
-func judgeRows(lines []Line) {
+func classifyResultRows(lines []Line) {
 	const reach = 8
 	isRed := func(l Line) bool { return redRow().MatchString(l.Lower) }
 	for i := range lines {
@@ -92,8 +92,8 @@ func judgeRows(lines []Line) {
 }
 
 var (
-	// adviceHeading is narrower than a proposal, since forms ask and beg in their
-	// headings: "Which GPU do you have?", "Please provide the logs".
+	// adviceHeading matches less than proposal does, since the headings of issue
+	// forms are questions and requests too: "Which GPU do you have?", "Please provide the logs".
 	adviceHeading = lazy.Regexp(`\b(?:suggest|recommend|propos|advi[sc]e|to try\b|supported |(?:minimum \w+ |system |^)requirements?$)`)
 	// setupHeading ends any section, though it is not marked up as a heading. In
 	// lower case it would be a key of a compose file.

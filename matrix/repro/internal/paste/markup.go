@@ -26,9 +26,9 @@ var (
 	unticked = lazy.Regexp(`^(?:[-*+] +)?\[ \]`)
 	// disabled is a line of a Dockerfile, a compose file or a script that is
 	// commented out. Before a command, "#" may be root's prompt.
-	disabled  = lazy.Regexp(`^# *(?:FROM |ENV |ARG |image: |- \w+=|[A-Z][A-Z\d]*_\w+(?:: |=\S*$))`)
-	bullet    = lazy.Regexp(`^(?:[-*+•] +|\d{1,2}[.)] +)?(?:\[ ?[xX] ?\] *)?`)
-	furniture = lazy.Regexp(`(?i)\*\*|\((?:r|tm)\)|</?(?:details|summary|br|p|pre|code|b|strong|li|ul) ?/?>|` +
+	disabled   = lazy.Regexp(`^# *(?:FROM |ENV |ARG |image: |- \w+=|[A-Z][A-Z\d]*_\w+(?:: |=\S*$))`)
+	bullet     = lazy.Regexp(`^(?:[-*+•] +|\d{1,2}[.)] +)?(?:\[ ?[xX] ?\] *)?`)
+	decoration = lazy.Regexp(`(?i)\*\*|\((?:r|tm)\)|</?(?:details|summary|br|p|pre|code|b|strong|li|ul) ?/?>|` +
 		`[(\[](?:e\.g\.|eg\.|for example|example:)[^)\]]*[)\]]|~~[^~]+~~|_No response_`)
 )
 
@@ -90,7 +90,7 @@ func plain(line string) (text string, isHeading bool) {
 	if m := heading().FindStringSubmatch(line); m != nil && !command().MatchString(line) {
 		line, isHeading = m[1]+m[2], true
 	}
-	line = furniture().ReplaceAllString(bullet().ReplaceAllString(line, ""), "")
+	line = decoration().ReplaceAllString(bullet().ReplaceAllString(line, ""), "")
 	if strings.HasSuffix(line, " `") && strings.Count(line, "`") == 1 || strings.HasSuffix(line, " ^") {
 		line = line[:len(line)-1] + `\` // How PowerShell and cmd continue a line.
 	}

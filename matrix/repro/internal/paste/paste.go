@@ -23,8 +23,8 @@ type Line struct {
 	// Text is the line without markup and prefixes, and Lower is that with its
 	// ASCII letters in lower case.
 	Text, Lower string
-	// Words is Text with paths, image names and banners blanked out, for names
-	// in them are not statements. Offsets are the same in all three.
+	// Words is Text with paths, image names and banners blanked out, since a
+	// name in those does not describe the reporter's machine. Offsets are the same in all three.
 	Words string
 	// Label is the name, in lower case, of the form field that the line fills.
 	// The field's value starts at the offset Value.
@@ -95,7 +95,7 @@ func Split(text string, failure int) []Line {
 	label(lines)
 	for i := range lines {
 		if lines[i].Text != "" {
-			lines[i].Words = mask(&lines[i])
+			lines[i].Words = withoutNames(&lines[i])
 		}
 	}
 	for _, step := range []int{-1, 1} {
@@ -103,15 +103,16 @@ func Split(text string, failure int) []Line {
 			lines[i].NearFailure = true
 		}
 	}
-	judgeProse(lines)
-	judgeBlocks(lines, failure)
+	classifyProse(lines)
+	classifyBlocks(lines, failure)
 	return lines
 }
 
 // shapes counts the lines that differ only in their digits.
 type shapes map[string]int
 
-// repeats spares the readers a long log's ten-thousandth progress line.
+// repeats reports whether a line is one of very many alike, such as a log's
+// progress lines. Skipping those keeps a long log quick to read.
 func (s shapes) repeats(line string) bool {
 	const shortest, most = 20, 64
 	shape := strings.Map(func(r rune) rune {
@@ -199,7 +200,7 @@ var (
 	cpuName  = lazy.Regexp(`(?i)\b(?:ryzen|athlon)\b[^,;(]*`)
 )
 
-func mask(l *Line) string {
+func withoutNames(l *Line) string {
 	blank := func(s string) string { return strings.Repeat(" ", len(s)) }
 	if cpuLabel().MatchString(l.Label) && !strings.Contains(l.Lower, "gpu") {
 		return blank(l.Text)

@@ -8,22 +8,22 @@ import (
 )
 
 var (
-	// A turn starts a part of a sentence that stands against the one before.
-	turn = lazy.Regexp(`;|\b(?:but|whereas|while|however|although|though|yet|until|except|unlike)\b|, (?:not|only|now)\b| - |—|–`)
-	// A pause divides a part into clauses.
-	pause = lazy.Regexp(`, |: |[()]|\b(?:and|so|then|which|because)\b`)
+	// contrastWord starts a part of a sentence that contrasts with the part before.
+	contrastWord = lazy.Regexp(`;|\b(?:but|whereas|while|however|although|though|yet|until|except|unlike)\b|, (?:not|only|now)\b| - |—|–`)
+	// clauseBreak divides such a part into clauses.
+	clauseBreak = lazy.Regexp(`, |: |[()]|\b(?:and|so|then|which|because)\b`)
 	// leadIn starts a clause that belongs to the next: "With driver 535, it works".
 	leadIn = lazy.Regexp(`^\W*(?:(?:but|and|so|then|while|whereas|yet|however|although|though|only)\W+)*(?:with|without|on|in|under|after|when|once|if|using|for|as an?|from|putting|passing|giving|disabling|enabling|installing|pinning)\b`)
 	change = lazy.Regexp(`\b(?:(?:down|up)grad|updat|switch|mov|chang|revert|roll|pinn|add|sett|export|swapp|rebuild|reinstall|remov|unsett|dropp)(?:e|ed|ing)\b|` +
 		`\b(?:set|(?:went|going|gone) back|rebuilt|tried)\b`)
 	denial = lazy.Regexp(`^\W*(?:unlike\b|(?:but\W+|yet\W+)?(?:not|never)\b)|\b(?:does|do|did|is|are|was)(?: not|n't)\W*$`)
-	// place shows that a failure is set against a success somewhere else.
-	place = lazy.Regexp(`\b(?:on|with|without|under|from|here|mine|my|our|this|now|new\w*|latest|since|up(?:dat|grad)\w+|otherwise|unless|native\w*|` +
+	// namesAnotherSetup shows that a failure is set against a success somewhere else.
+	namesAnotherSetup = lazy.Regexp(`\b(?:on|with|without|under|from|here|mine|my|our|this|now|new\w*|latest|since|up(?:dat|grad)\w+|otherwise|unless|native\w*|` +
 		`wsl|windows|linux|ubuntu|debian|fedora|arch|server|cluster)\b|\d`)
-	// precision has digits, yet names no version or model.
+	// precision matches number formats, whose digits are not a version or a model.
 	precision = lazy.Regexp(`\b(?:fp|bf|int|float)\d+`)
-	// former marks what a sentence takes away or leaves behind.
-	former = lazy.Regexp(`\b(?:without|unless|removing|removed|remove|unsetting|unset|dropping|instead of|rather than|replac(?:ed|ing)|swapped|sold|` +
+	// takenAway marks what a sentence takes away or leaves behind.
+	takenAway = lazy.Regexp(`\b(?:without|unless|removing|removed|remove|unsetting|unset|dropping|instead of|rather than|replac(?:ed|ing)|swapped|sold|` +
 		`not(?: (?:on|in|under|using|running|have|set|use))*|no|non|previously|formerly|used to have|(?:tutorial|guide|instructions) (?:written )?for|c[ao]m(?:e|ing) from)[ -](?:(?:the|my|an?|old|export|driver|cuda|rocm|ubuntu|rtx|gtx|rx|nvidia|amd|geforce|radeon|tesla|version|gpu|card) )*\S+|` +
 		`\bthat (?:\w+ed|ran|was) .* now\b`)
 	owned  = lazy.Regexp(`\b(?:my|our) (?:[a-z]+ ){0,3}[a-z]{0,2}\d`)
@@ -49,16 +49,16 @@ func cut(text string, start, end int, at [][]int) []clause {
 	return clauses
 }
 
-func judgeSentence(text string, stances []Stance) {
+func classifySentence(text string, stances []Stance) {
 	var all []clause
-	parts := cut(text, 0, len(text), turn().FindAllStringIndex(text, -1))
+	parts := cut(text, 0, len(text), contrastWord().FindAllStringIndex(text, -1))
 	for i, part := range parts {
 		words := text[part.start:part.end]
-		clauses := cut(text, part.start, part.end, pause().FindAllStringIndex(words, -1))
-		spread(text, clauses)
+		clauses := cut(text, part.start, part.end, clauseBreak().FindAllStringIndex(words, -1))
+		inheritTones(text, clauses)
 		implied := none
 		if part.tone == none {
-			implied = imply(text, parts, i)
+			implied = impliedTone(text, parts, i)
 		}
 		for _, c := range clauses {
 			if implied != none {
@@ -70,14 +70,14 @@ func judgeSentence(text string, stances []Stance) {
 	question := strings.HasSuffix(strings.TrimSpace(text), "?")
 	for i, c := range all {
 		if c.tone == good && failsLater(text, all[i+1:]) || c.tone == none && question {
-			c.tone = partly
+			c.tone = inconclusive
 		}
-		paint(text[c.start:c.end], c.tone, stances[c.start:c.end])
+		assignStance(text[c.start:c.end], c.tone, stances[c.start:c.end])
 	}
 }
 
-// spread gives clauses with no tone of their own that of a neighbour.
-func spread(text string, clauses []clause) {
+// inheritTones gives clauses with no tone of their own that of a neighbour.
+func inheritTones(text string, clauses []clause) {
 	for i := range clauses {
 		c := &clauses[i]
 		if c.tone != none {
@@ -119,8 +119,8 @@ func nextTone(clauses []clause) tone {
 	return none
 }
 
-// imply gives a part with no tone of its own the one that its place suggests.
-func imply(text string, parts []clause, i int) tone {
+// impliedTone gives a part with no tone of its own the one that its place suggests.
+func impliedTone(text string, parts []clause, i int) tone {
 	words := text[parts[i].start:parts[i].end]
 	switch {
 	case i+1 < len(parts) && runVerb().MatchString(words) && denial().MatchString(text[parts[i+1].start:parts[i+1].end]):
@@ -135,7 +135,7 @@ func imply(text string, parts []clause, i int) tone {
 // contrast gives the tone of a part such as "but not on the A100".
 func contrast(previous tone, words string) tone {
 	switch {
-	case previous == good || previous == partly || previous == changed:
+	case previous == good || previous == inconclusive || previous == earlier:
 		if denial().MatchString(words) || strings.HasPrefix(words, "until") || strings.HasPrefix(words, ", only") {
 			return bad
 		}
@@ -153,14 +153,14 @@ func failsLater(text string, rest []clause) bool {
 		return false
 	}
 	words := precision().ReplaceAllString(text[rest[i].start:], "")
-	return strings.HasPrefix(words, "until") || !place().MatchString(words) && !otherMachine().MatchString(text)
+	return strings.HasPrefix(words, "until") || !namesAnotherSetup().MatchString(words) && !otherMachine().MatchString(text)
 }
 
-// paint writes a clause's stance. What the clause takes away has the opposite:
+// assignStance writes a clause's stance. What the clause takes away has the opposite:
 // in "it works without X=1", X=1 belongs to the failure.
-func paint(words string, t tone, stances []Stance) {
+func assignStance(words string, t tone, stances []Stance) {
 	stance, opposite := t.stance(), Elsewhere
-	if t == good || t == changed {
+	if t == good || t == earlier {
 		opposite = Failing
 	}
 	fill(stances, stance)
@@ -171,7 +171,7 @@ func paint(words string, t tone, stances []Stance) {
 		}
 		return
 	}
-	spans := former().FindAllStringIndex(words, -1)
+	spans := takenAway().FindAllStringIndex(words, -1)
 	if at := denial().FindStringIndex(words); at != nil && t != none {
 		// In "but not on WSL" the tone has already taken the "not" in.
 		spans = slices.DeleteFunc(spans, func(span []int) bool { return span[0] < at[1] })

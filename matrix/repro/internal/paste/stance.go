@@ -6,7 +6,8 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/lazy"
 )
 
-// A Stance is what a passage is about. A later one is further from the failure.
+// A Stance says which run a passage is about. The constants are in order: the
+// higher one is, the less the passage says about the run that fails.
 type Stance uint8
 
 // The stances.
@@ -28,9 +29,9 @@ const (
 
 var sentenceEnd = lazy.Regexp(`[.!?]["')]?(?: +|$)|[。！？]`)
 
-// judgeProse gives a stance to every byte of prose. Lines that were wrapped in
+// classifyProse gives a stance to every byte of prose. Lines that were wrapped in
 // the middle of a sentence are read as one.
-func judgeProse(lines []Line) {
+func classifyProse(lines []Line) {
 	for i := 0; i < len(lines); {
 		end := i + 1
 		if !lines[i].Prose {
@@ -41,7 +42,7 @@ func judgeProse(lines []Line) {
 		for ; end < len(lines) && continues(&lines[end-1], &lines[end]); end++ {
 			parts = append(parts, lines[end].Lower)
 		}
-		stances := judgeParagraph(strings.Join(parts, " ") + " ")
+		stances := classifyParagraph(strings.Join(parts, " ") + " ")
 		for ; i < end; i++ {
 			n := len(lines[i].Text)
 			lines[i].Prose, lines[i].stances, stances = true, stances[:n], stances[n+1:]
@@ -62,21 +63,21 @@ func continues(l, next *Line) bool {
 		return true
 	}
 	isField := next.Label != "" && !midSentence().MatchString(strings.Fields(next.Text)[0])
-	return len(l.Text) >= shortestWrapped && !isField && (next.Prose || ends) && !opener().MatchString(next.Text)
+	return len(l.Text) >= shortestWrapped && !isField && (next.Prose || ends) && !sentenceStart().MatchString(next.Text)
 }
 
 var (
 	// midSentence matches a word that neither ends a sentence nor starts a label.
 	midSentence = lazy.Regexp(`(?:,|\b(?:the|an?|my|our|and|but|or|of|to|on|in|if|is|that|when|where|with|under|from|using))$`)
-	// opener starts a sentence, though the line above has no full stop.
-	opener = lazy.Regexp(`^(?:The|This|That|It|My|Our|We|With|On|In|If|When|After|But|Now|An?) `)
+	// sentenceStart starts a sentence, though the line above has no full stop.
+	sentenceStart = lazy.Regexp(`^(?:The|This|That|It|My|Our|We|With|On|In|If|When|After|But|Now|An?) `)
 )
 
-func judgeParagraph(text string) []Stance {
+func classifyParagraph(text string) []Stance {
 	stances := make([]Stance, len(text))
 	start := 0
 	for _, end := range append(sentenceEnd().FindAllStringIndex(text, -1), []int{0, len(text)}) {
-		judgeSentence(text[start:end[1]], stances[start:end[1]])
+		classifySentence(text[start:end[1]], stances[start:end[1]])
 		start = end[1]
 	}
 	return stances

@@ -2,24 +2,24 @@ package paste
 
 import "github.com/gpumatrix/gpumatrix/matrix/repro/internal/lazy"
 
-// A tone is what the everyday English of a clause says about a run.
+// A tone says whether a clause reports a failure, a success or a suggestion.
 type tone uint8
 
 const (
 	none tone = iota
 	bad
 	good
-	// partly is a success that leaves the failure standing: a build that
+	// inconclusive is a success that leaves the failure standing: a build that
 	// finished, a tool that sees the card, a remedy that was tried.
-	partly
-	// changed is a run before an update.
-	changed
+	inconclusive
+	// earlier is a run before an update.
+	earlier
 	// proposed is advice, hearsay, a requirement or a wish.
 	proposed
 )
 
 func (t tone) stance() Stance {
-	return [...]Stance{none: Neutral, bad: Failing, good: Working, partly: SameMachine, changed: OtherSoftware, proposed: Elsewhere}[t]
+	return [...]Stance{none: Neutral, bad: Failing, good: Working, inconclusive: SameMachine, earlier: OtherSoftware, proposed: Elsewhere}[t]
 }
 
 const (
@@ -67,11 +67,11 @@ var (
 	ownCard      = lazy.Regexp(`\b(?:(?:the )?same|this) (?:machine|box|card|gpu|laptop|host|hardware)\b`)
 	otherMachine = lazy.Regexp(`\b(?:another|other|different|second|old|older|previous) (?:\S+ ){0,3}?(?:machine|box|pc|laptop|desktop|server|workstation|node|system|card|gpu|host)s?\b`)
 	otherPerson  = lazy.Regexp(`\b(?:colleague|friend|co-?worker|teammate)`)
-	ellipsis     = lazy.Regexp(`\d (?:does|do|did|is|are)(?: not|n't)\W*$`)
+	shortDenial  = lazy.Regexp(`\d (?:does|do|did|is|are)(?: not|n't)\W*$`)
 	// failVerb outweighs a good word: "the stable release crashes".
 	failVerb = lazy.Regexp(`\b(?:fails|failed|crashes|crashed|hangs|hung|aborts|aborted|dies|died|segfaults|breaks|broke)\b`)
-	// idiom matches the other meanings of the words above.
-	idiom = lazy.Regexp(`\b(?:i am|i'm|we are|we're|i|we|at|for|your|great|nice) work(?:ing)?\b|\bworking (?:dir|set)|` +
+	// otherMeaning matches the other meanings of the words above.
+	otherMeaning = lazy.Regexp(`\b(?:i am|i'm|we are|we're|i|we|at|for|your|great|nice) work(?:ing)?\b|\bworking (?:dir|set)|` +
 		`\b(?:is|are|was|gpu|card|device|i|we) pass(?:ed)?\b|\bpass(?:es|ed)?(?:[ -]through| \w+=| --| the | an? )|` +
 		`\bfine[ -]?tun|\bstable[ -]diffusion|\b(?:clean|normal) (?:install|env|venv|user|build)|` +
 		`\bplease (?:provide|find|see|describe|complete|fill|paste|include|attach|share|note|specify|list)\b|` +
@@ -79,28 +79,28 @@ var (
 )
 
 func toneOf(words string) tone {
-	words = idiom().ReplaceAllString(words, " ")
+	words = otherMeaning().ReplaceAllString(words, " ")
 	isGood := notBad().MatchString(words) || goodWord().MatchString(words) && !notGood().MatchString(words)
-	isBad := notGood().MatchString(words) || ellipsis().MatchString(words) || badWord().MatchString(words)
+	isBad := notGood().MatchString(words) || shortDenial().MatchString(words) || badWord().MatchString(words)
 	switch {
 	case proposal().MatchString(words), thirdParty().MatchString(words) && !oneself().MatchString(words):
 		return proposed
 	case past().MatchString(words) && (isGood || !isBad) && !otherMachine().MatchString(words):
-		return changed
+		return earlier
 	case noEffect().MatchString(words) && !otherMachine().MatchString(words) && (!isGood || cure().MatchString(words)):
-		return partly
+		return inconclusive
 	case isGood && failVerb().MatchString(notBad().ReplaceAllString(words, "")) && !cured().MatchString(words):
 		return bad
 	case isGood && otherMachine().MatchString(words), otherPerson().MatchString(words) && (isGood || !badWord().MatchString(words)):
 		return good
 	case isGood && (ownCard().MatchString(words) || sameMachine().MatchString(words) && !cure().MatchString(words)):
-		return partly
+		return inconclusive
 	case isGood:
 		return good
 	case isBad:
 		return bad
 	case hedge().MatchString(words):
-		return partly
+		return inconclusive
 	default:
 		return none
 	}

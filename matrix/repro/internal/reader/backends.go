@@ -23,16 +23,16 @@ var backends = []struct {
 	{"hip", lazy.Regexp(`\b(?:hip|rocm)\b`), lazy.Regexp(`\b(?:hip|rocm) ?error`), true},
 }
 
-func readBackends(s *sheet, lines []paste.Line) {
+func readBackends(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	for _, b := range backends {
-		r := said
+		r := fromSentence
 		if b.usual {
 			r--
 		}
 		if at := b.output().FindStringIndex(l.Lower); at != nil {
-			s.at(l, at[0], r+printed-said).add(Claim{Key: Backend, Value: b.name})
-		} else if rankOf(l, false) == said {
+			s.at(l, at[0], r+fromTool-fromSentence).add(Claim{Key: Backend, Value: b.name})
+		} else if rankOf(l, false) == fromSentence {
 			for _, at := range b.word().FindAllStringIndex(words(l), -1) {
 				s.at(l, at[0], r).add(Claim{Key: Backend, Value: b.name})
 			}

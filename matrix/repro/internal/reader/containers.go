@@ -18,15 +18,15 @@ var (
 	reference = lazy.Regexp(`^` + repository + `(?:` + tag + `)?` + digest + `$`)
 	imageID   = lazy.Regexp(`^[a-f\d]{12,64}$|\.(?:sif|png|jpe?g|gif|ya?ml)$|\.(?:py|cpp|cc|cu|go|jl|h|rs|c|cuh|hpp|js|ts):\d+$|^\w+/[\d.]+$`)
 	tagged    = []pattern{
-		line(packaged, "", `(?:^|/)cuda(?:gl)?:`+dotted+`|cuda[-_]?(\d+\.\d+)|[:_-]cu(?:da)?(\d{3})\b|cuda-?(1\d)\b`, cuda, cuda, cudaSuffix, cuda),
-		line(packaged, "", `rocm[-_:]?`+dotted+`|rocm/(?:dev-[a-z]+-[\d.]+|rocm-terminal):`+dotted, rocm, rocm),
-		line(packaged, "", `intel/(?:oneapi|deep-learning)[\w-]*:`+dotted, oneAPI),
+		line(fromPackage, "", `(?:^|/)cuda(?:gl)?:`+dotted+`|cuda[-_]?(\d+\.\d+)|[:_-]cu(?:da)?(\d{3})\b|cuda-?(1\d)\b`, cuda, cuda, cudaSuffix, cuda),
+		line(fromPackage, "", `rocm[-_:]?`+dotted+`|rocm/(?:dev-[a-z]+-[\d.]+|rocm-terminal):`+dotted, rocm, rocm),
+		line(fromPackage, "", `intel/(?:oneapi|deep-learning)[\w-]*:`+dotted, oneAPI),
 	}
 )
 
 // image takes a reference. Its tag may tell the toolkit, but not the system:
 // that is the container's.
-func image(s spot, text string) {
+func image(s position, text string) {
 	text = strings.TrimPrefix(strings.Trim(text, `"',;.()`), "docker://")
 	if !reference().MatchString(text) || imageID().MatchString(text) {
 		return
@@ -36,13 +36,13 @@ func image(s spot, text string) {
 	}
 	if !strings.Contains(text, "/") {
 		// Most likely built by the reporter, from a base that says more.
-		s.rank = min(s.rank, incidental)
+		s.rank = min(s.rank, inPassing)
 	}
 	s.add(Claim{Key: Image, Value: text})
 	for _, p := range tagged {
 		if m := p.expr().FindStringSubmatch(text); m != nil {
 			i := slices.IndexFunc(m[1:], func(group string) bool { return group != "" })
-			p.takes[i](s.sheet.at(s.line, s.offset, min(s.rank, packaged)), m[i+1])
+			p.handlers[i](s.collector.at(s.line, s.offset, min(s.rank, fromPackage)), m[i+1])
 		}
 	}
 }
@@ -54,7 +54,7 @@ var (
 
 // readDockerfile reads FROM, with the defaults of the ARG lines above it. The
 // last stage is the one that runs.
-func readDockerfile(s *sheet, lines []paste.Line) {
+func readDockerfile(s *collector, lines []paste.Line) {
 	const mostArgs = 20
 	l := &lines[0]
 	m := from().FindStringSubmatchIndex(l.Text)
@@ -67,9 +67,9 @@ func readDockerfile(s *sheet, lines []paste.Line) {
 			name = strings.NewReplacer("${"+a[1]+"}", a[2], "$"+a[1], a[2]).Replace(name)
 		}
 	}
-	r := printed
+	r := fromTool
 	if strings.Contains(l.Lower, " as build") {
-		r = filledIn
+		r = fromForm
 	}
 	if strings.ContainsAny(name, "/:") {
 		image(s.at(l, m[2], r), name)
@@ -86,7 +86,7 @@ var (
 )
 
 // readRunCommand reads `docker run` as far as its image, across continued lines.
-func readRunCommand(s *sheet, lines []paste.Line) {
+func readRunCommand(s *collector, lines []paste.Line) {
 	const longestCommand = 60
 	start := runCommand().FindStringIndex(lines[0].Lower)
 	if start == nil {
@@ -98,7 +98,7 @@ func readRunCommand(s *sheet, lines []paste.Line) {
 	command := append([]*paste.Line{&lines[0]}, following(lines, longestCommand)...)
 	for i, l := range command {
 		for _, at := range shellWord().FindAllStringIndex(l.Text[from:], -1) {
-			word, here := strings.TrimSuffix(l.Text[from+at[0]:from+at[1]], `\`), s.at(l, from+at[0], printed)
+			word, here := strings.TrimSuffix(l.Text[from+at[0]:from+at[1]], `\`), s.at(l, from+at[0], fromTool)
 			switch {
 			case word == "" || word == "...":
 			case flag != "":
@@ -125,7 +125,7 @@ func readRunCommand(s *sheet, lines []paste.Line) {
 	}
 }
 
-func flagValue(s spot, flag, word string) {
+func flagValue(s position, flag, word string) {
 	if name, value, ok := strings.Cut(strings.NewReplacer(`"`, "", "'", "").Replace(word), "="); ok && (flag == "-e" || flag == "--env") {
 		variable(s, name, value)
 	}
@@ -140,22 +140,22 @@ var (
 )
 
 // readImageName reads compose and Kubernetes files, forms, and references in prose.
-func readImageName(s *sheet, lines []paste.Line) {
+func readImageName(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	if s.claimed(l, Image) && !l.Prose {
 		return
 	}
 	if imageLabel().MatchString(l.Label) || l.Label == "docker" && knownImage().MatchString(l.Text[l.Value:]) {
 		if name, _, _ := strings.Cut(l.Text[l.Value:], " "); strings.ContainsAny(name, "/:") {
-			image(s.at(l, l.Value, printed), name)
+			image(s.at(l, l.Value, fromTool), name)
 			return
 		}
 	}
 	r := rankOf(l, false)
-	if !aboutImages().MatchString(l.Lower) && !placed().MatchString(l.Lower) || r == incidental && !strings.Contains(l.Lower, "docker://") && !strings.Contains(l.Label, "image") {
+	if !aboutImages().MatchString(l.Lower) && !placed().MatchString(l.Lower) || r == inPassing && !strings.Contains(l.Lower, "docker://") && !strings.Contains(l.Label, "image") {
 		return
 	}
 	for _, m := range knownImage().FindAllStringSubmatchIndex(l.Text, -1) {
-		image(s.at(l, m[2], said), l.Text[m[2]:m[3]])
+		image(s.at(l, m[2], fromSentence), l.Text[m[2]:m[3]])
 	}
 }

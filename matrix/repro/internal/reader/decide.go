@@ -10,8 +10,8 @@ import (
 )
 
 // decide keeps the best claim for each fact.
-func (s *sheet) decide() (facts []Claim, vendorName string) {
-	s.shareGPU()
+func (s *collector) decide() (facts []Claim, vendorName string) {
+	s.keepSharedGPU()
 	s.drop(Claim.isOfAnotherRun)
 	vendor := s.vendor()
 	s.drop(func(c Claim) bool { return c.isOfAnotherVendor(vendor.Value) })
@@ -22,7 +22,7 @@ func (s *sheet) decide() (facts []Claim, vendorName string) {
 	gpu, variables := s.best(GPU), s.variables()
 	s.dropOverridden(gpu.Value, variables)
 	ceiling := s.best(DriverCUDA)
-	s.doubtToolkit(ceiling.Value)
+	s.demoteDriverMaximum(ceiling.Value)
 	facts = []Claim{
 		vendor, gpu, s.best(Arch), s.best(Generation), platform, s.best(OS), s.best(Driver), ceiling,
 		s.best(Toolkit), s.best(Backend), s.best(Image), s.best(Runtime),
@@ -41,9 +41,9 @@ func (c Claim) isOfAnotherRun() bool {
 	}
 }
 
-// shareGPU keeps the card of "my 4090 works with driver 535 but not with 545",
+// keepSharedGPU keeps the card of "my 4090 works with driver 535 but not with 545",
 // where only the software differs.
-func (s *sheet) shareGPU() {
+func (s *collector) keepSharedGPU() {
 	contrasted := map[*paste.Line]bool{}
 	for _, c := range s.claims {
 		if c.stance == paste.Failing && slices.Contains([]Key{Driver, Toolkit, Image, Env}, c.Key) {
@@ -57,7 +57,7 @@ func (s *sheet) shareGPU() {
 	}
 }
 
-func (s *sheet) drop(unwanted func(Claim) bool) { s.claims = slices.DeleteFunc(s.claims, unwanted) }
+func (s *collector) drop(unwanted func(Claim) bool) { s.claims = slices.DeleteFunc(s.claims, unwanted) }
 
 func (c Claim) score() int {
 	score := int(c.rank)
@@ -78,9 +78,9 @@ func (c Claim) score() int {
 
 // best returns the claim with the highest score, the earliest of equals, in
 // the most exact form that the report gives it. Its Line is nil if there is none.
-func (s *sheet) best(key Key) Claim { return s.bestOf(func(c Claim) bool { return c.Key == key }) }
+func (s *collector) best(key Key) Claim { return s.bestOf(func(c Claim) bool { return c.Key == key }) }
 
-func (s *sheet) bestOf(wanted func(Claim) bool) (best Claim) {
+func (s *collector) bestOf(wanted func(Claim) bool) (best Claim) {
 	var claims []Claim
 	for _, c := range s.claims {
 		if wanted(c) {
@@ -104,16 +104,16 @@ func (c Claim) refines(other Claim) bool {
 	if c.Key == GPU {
 		split := func(name string) []string { return strings.Fields(strings.ReplaceAll(name, "-", " ")) }
 		long, short := split(c.Value), split(other.Value)
-		return other.rank < printed && (len(long) > len(short) || c.rank >= printed) &&
+		return other.rank < fromTool && (len(long) > len(short) || c.rank >= fromTool) &&
 			!slices.ContainsFunc(short, func(word string) bool { return !slices.Contains(long, word) })
 	}
 	rest, ok := strings.CutPrefix(c.Value, other.Value)
 	return ok && rest != "" && strings.ContainsRune(" .:", rune(rest[0])) && c.Key != Env
 }
 
-// platform lets WSL win, for it shows as both Linux and Windows. Windows alone
-// says nothing about a container, which may run under WSL or Hyper-V.
-func (s *sheet) platform() Claim {
+// platform prefers WSL, because a report from WSL mentions both Linux and Windows.
+// It ignores Windows in a report about a container, which may run under WSL or Hyper-V.
+func (s *collector) platform() Claim {
 	if c := s.bestOf(func(c Claim) bool { return c.Key == Platform && c.Value == wsl && c.stance != paste.SameMachine }); c.Line != nil {
 		return c
 	}
@@ -123,7 +123,7 @@ func (s *sheet) platform() Claim {
 	return s.best(Platform)
 }
 
-func (s *sheet) variables() []Claim {
+func (s *collector) variables() []Claim {
 	var variables []Claim
 	index := map[string]int{}
 	for _, c := range s.claims {
@@ -143,7 +143,7 @@ func (s *sheet) variables() []Claim {
 // dropOverridden forgets an architecture that tools print only because
 // HSA_OVERRIDE_GFX_VERSION told them to. Where the model is known, any but its
 // own is either that or another GPU's.
-func (s *sheet) dropOverridden(gpu string, variables []Claim) {
+func (s *collector) dropOverridden(gpu string, variables []Claim) {
 	if own := names.GFX(gpu); own != "" {
 		s.drop(func(c Claim) bool { return c.Key == Arch && c.Value != own })
 		return
@@ -158,12 +158,12 @@ func (s *sheet) dropOverridden(gpu string, variables []Claim) {
 	}
 }
 
-// doubtToolkit prefers any other version to the driver's maximum, which people
+// demoteDriverMaximum prefers any other version to the driver's maximum, which people
 // copy from nvidia-smi and call their CUDA.
-func (s *sheet) doubtToolkit(ceiling string) {
+func (s *collector) demoteDriverMaximum(ceiling string) {
 	for i, c := range s.claims {
-		if c.Key == Toolkit && c.Value == "cuda "+ceiling && (c.rank == said || c.rank == filledIn) {
-			s.claims[i].rank, s.claims[i].stance = incidental+1, paste.Neutral
+		if c.Key == Toolkit && c.Value == "cuda "+ceiling && (c.rank == fromSentence || c.rank == fromForm) {
+			s.claims[i].rank, s.claims[i].stance = inPassing+1, paste.Neutral
 		}
 	}
 }

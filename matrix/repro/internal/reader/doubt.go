@@ -73,7 +73,7 @@ var changeVerb = lazy.Regexp(`(?:down|up)grad|revert|roll\w* back`)
 // whose Line is nil if there is none.
 func (c Claim) isAlternativeTo(fact Claim, vendor string) bool {
 	switch {
-	case c.rank <= incidental, fact.Line != nil && c.agrees(fact), vendor != "" && c.isOfAnotherVendor(vendor):
+	case c.rank <= inPassing, fact.Line != nil && c.agrees(fact), vendor != "" && c.isOfAnotherVendor(vendor):
 		return false
 	case c.Key == Vendor, c.Key == DriverCUDA, names.Integrated(c.Value), c.Key == OS && names.IsWindows(c.Value):
 		return false
@@ -89,7 +89,7 @@ func (c Claim) isAlternativeTo(fact Claim, vendor string) bool {
 
 // agrees reports whether two claims give one value, though one may be more exact.
 func (c Claim) agrees(other Claim) bool {
-	c.rank, other.rank = said, said // A tool's spelling of a GPU is no other GPU.
+	c.rank, other.rank = fromSentence, fromSentence // A tool's spelling of a GPU is no other GPU.
 	return c.Name == other.Name && (c.Value == other.Value || c.refines(other) || other.refines(c) ||
 		c.Key == GPU && strings.ReplaceAll(c.Value, "-", " ") == strings.ReplaceAll(other.Value, "-", " "))
 }

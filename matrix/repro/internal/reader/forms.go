@@ -12,8 +12,8 @@ const version = `(?: (?:version|ver\.?|release)s?| ?版本)?(?: \(.*\)| \[.*\]| 
 
 // fields are the labels of issue forms whose value is a bare version.
 var fields = []struct {
-	label func() *regexp.Regexp
-	take  take
+	label   func() *regexp.Regexp
+	handler handler
 }{
 	{lazy.Regexp(`^cuda\b.*\(.*(?:driver|smi|max).*\)$|^(?:driver|max\w*)(?: \w+)? cuda`), driverCUDA},
 	{lazy.Regexp(`^(?:(?:host|nvidia|gpu|graphics|display|windows|intel|amd|amdgpu|cuda|kernel|installed) )*(?:drivers?|kernel modules)` + version + `|驱动|treiber|pilote|controlador|драйвер|ドライバ|드라이버`), anyDriver},
@@ -24,14 +24,14 @@ var fields = []struct {
 
 var leadingVersion = lazy.Regexp(`^(?:(?:nvidia|geforce|game ready|studio|driver|adrenalin|version|release|open|r|v)[ -]?)*` + number)
 
-func readFields(s *sheet, lines []paste.Line) {
+func readFields(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	if l.Label != "" && !s.claimed(l, DriverCUDA) {
-		takeField(s.at(l, l.Value, filledIn), l.Label, l.Lower[l.Value:])
+		handleField(s.at(l, l.Value, fromForm), l.Label, l.Lower[l.Value:])
 	}
 }
 
-func takeField(s spot, label, text string) {
+func handleField(s position, label, text string) {
 	m := leadingVersion().FindStringSubmatchIndex(text)
 	if m == nil {
 		return
@@ -39,7 +39,7 @@ func takeField(s spot, label, text string) {
 	s.offset += m[2]
 	for _, field := range fields {
 		if field.label().MatchString(label) {
-			field.take(s, text[m[2]:m[3]])
+			field.handler(s, text[m[2]:m[3]])
 			return
 		}
 	}
@@ -48,7 +48,7 @@ func takeField(s spot, label, text string) {
 var tableRule = lazy.Regexp(`^\|?(?: *:?-{2,}:? *\|)+(?: *:?-{2,}:?)?$`)
 
 // readColumns reads a Markdown table whose header holds the labels.
-func readColumns(s *sheet, lines []paste.Line) {
+func readColumns(s *collector, lines []paste.Line) {
 	const mostRows = 20
 	if len(lines) < 3 || !tableRule().MatchString(lines[1].Text) {
 		return
@@ -60,11 +60,11 @@ func readColumns(s *sheet, lines []paste.Line) {
 			return
 		}
 		for i, cell := range cells {
-			label, at := strings.TrimSpace(labels[i]), s.at(row, 0, filledIn)
+			label, at := strings.TrimSpace(labels[i]), s.at(row, 0, fromForm)
 			if cell = strings.TrimSpace(cell); label == "gpu" {
 				device(at, cell)
 			}
-			takeField(at, label, cell)
+			handleField(at, label, cell)
 		}
 	}
 }
@@ -72,7 +72,7 @@ func readColumns(s *sheet, lines []paste.Line) {
 // questions are commands that print one bare value on the next line.
 var questions = []struct {
 	command func() *regexp.Regexp
-	take    take
+	handler handler
 }{
 	{lazy.Regexp(`rocm[\d.-]*/\.info/version\S*$|torch\.version\.hip\W*$`), rocm},
 	{lazy.Regexp(`torch\.version\.cuda\W*$`), cuda},
@@ -82,12 +82,12 @@ var questions = []struct {
 
 var answer = lazy.Regexp(`^(?:version: +|['(])?(\d+(?:\.\d+|, \d)+)`)
 
-func readAnswer(s *sheet, lines []paste.Line) {
+func readAnswer(s *collector, lines []paste.Line) {
 	for _, next := range following(lines, 1) {
 		if m := answer().FindStringSubmatch(next.Lower); m != nil {
 			for _, q := range questions {
 				if q.command().MatchString(lines[0].Lower) {
-					q.take(s.at(next, 0, printed), m[1])
+					q.handler(s.at(next, 0, fromTool), m[1])
 				}
 			}
 		}
@@ -95,7 +95,7 @@ func readAnswer(s *sheet, lines []paste.Line) {
 }
 
 // claimed reports whether an earlier reader has taken a fact from the line.
-func (s *sheet) claimed(l *paste.Line, key Key) bool {
+func (s *collector) claimed(l *paste.Line, key Key) bool {
 	for i := len(s.claims) - 1; i >= 0 && s.claims[i].Line.Number >= l.Number; i-- {
 		if s.claims[i].Line == l && s.claims[i].Key == key {
 			return true

@@ -22,7 +22,7 @@ func words(l *paste.Line) string {
 	return string(masked)
 }
 
-func readGPUs(s *sheet, lines []paste.Line) {
+func readGPUs(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	if s.claimed(l, GPU) {
 		return
@@ -30,18 +30,18 @@ func readGPUs(s *sheet, lines []paste.Line) {
 	field, text := isGPUField(l), words(l)
 	r := rankOf(l, field)
 	for _, m := range names.GPUs(text) {
-		if !m.Loose || r > incidental {
+		if !m.Loose || r > inPassing {
 			s.at(l, m.Offset, r).add(Claim{Key: GPU, Value: m.Name, vendor: m.Vendor})
 		}
 	}
-	if vendor := names.Vendor(text[l.Value:]); field && r == filledIn && vendor != "" {
+	if vendor := names.Vendor(text[l.Value:]); field && r == fromForm && vendor != "" {
 		s.at(l, l.Value, r).add(Claim{Key: Vendor, Value: vendor})
 	}
 }
 
-func readGenerations(s *sheet, lines []paste.Line) {
+func readGenerations(s *collector, lines []paste.Line) {
 	l := &lines[0]
-	if r := rankOf(l, isGPUField(l)); r > incidental {
+	if r := rankOf(l, isGPUField(l)); r > inPassing {
 		for _, m := range names.Generations(words(l)) {
 			s.at(l, m.Offset, r).add(Claim{Key: Generation, Value: m.Name, vendor: m.Vendor})
 		}
@@ -59,7 +59,7 @@ var (
 		`\.target|up to|(?:ships?|has|contains?|includes?) (?:only )?(?:code|kernels|binaries)|(?:pos(?:es?|ing)|pretend\w*|spoof\w*|masquerad\w+) `)
 )
 
-func readArchs(s *sheet, lines []paste.Line) {
+func readArchs(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	if s.claimed(l, Arch) || strings.HasPrefix(l.Lower, "sm_") && !l.Prose {
 		return
@@ -69,7 +69,7 @@ func readArchs(s *sheet, lines []paste.Line) {
 	if len(found) > 2 && !l.Prose {
 		return
 	}
-	r := max(rankOf(l, isGPUField(l)), said)
+	r := max(rankOf(l, isGPUField(l)), fromSentence)
 	for _, m := range found {
 		lead := text[:m[0]+1]
 		if len(found) > 2 && (listedAfter().MatchString(lead) || listedBefore().MatchString(text[m[1]:])) {
@@ -78,10 +78,10 @@ func readArchs(s *sheet, lines []paste.Line) {
 		if archList().MatchString(lead[strings.LastIndexAny(lead, ";,")+1:]) {
 			return
 		}
-		for i, take := range []take{gfxArch, capability, capability, capability} {
+		for i, handler := range []handler{gfxArch, capability, capability, capability} {
 			// llama.cpp makes up a compute capability for AMD's cards; the vendor sorts that out.
 			if start := m[2*i+2]; start >= 0 {
-				take(s.at(l, start, r), text[start:m[2*i+3]])
+				handler(s.at(l, start, r), text[start:m[2*i+3]])
 			}
 		}
 	}
@@ -97,51 +97,51 @@ var (
 	ceiling = lazy.Regexp(`\bsmi(?: output| header)?:? \(?$|driver(?:'s)?(?:,? [\w.()]+){0,2},? (?:which )?(?:only )?(?:supports?|reports?|offers?|allows?|shows?|goes|stops|tops out|max\w*)(?: \w+){0,2} $|` +
 		`driver(?: version)?:? [\d.]+ \((?:supports |up to |max\w* )*$`)
 	// fromSMI and bySMI give nvidia-smi as the source of a number, before and after it.
-	fromSMI = lazy.Regexp(`\bsmi(?: \w+){0,3} (?:shows?|claims?|displays?|says?|reports?|prints?|lists?|gives?)(?: (?:an?|the|driver|version|with|and|[\d.]+),?)* $|\bmax(?:imum)?(?: supported)? $`)
-	bySMI   = lazy.Regexp(`^,? \(?(?:(?:according to|from|per|in|as (?:shown|reported) (?:by|in)) nvidia-smi|nvidia-smi\)|(?:driver )?max)`)
-	demand  = lazy.Regexp(`requir|needs?\b|minimum|unsatisfied|only supports?|please|>=|\bcuda \d+ ?[|:]|found \d|\d+ cuda|cuda ?\d+ buffer`)
+	fromSMI           = lazy.Regexp(`\bsmi(?: \w+){0,3} (?:shows?|claims?|displays?|says?|reports?|prints?|lists?|gives?)(?: (?:an?|the|driver|version|with|and|[\d.]+),?)* $|\bmax(?:imum)?(?: supported)? $`)
+	bySMI             = lazy.Regexp(`^,? \(?(?:(?:according to|from|per|in|as (?:shown|reported) (?:by|in)) nvidia-smi|nvidia-smi\)|(?:driver )?max)`)
+	statesRequirement = lazy.Regexp(`requir|needs?\b|minimum|unsatisfied|only supports?|please|>=|\bcuda \d+ ?[|:]|found \d|\d+ cuda|cuda ?\d+ buffer`)
 )
 
-func readToolkits(s *sheet, lines []paste.Line) {
+func readToolkits(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	if s.claimed(l, DriverCUDA) || s.claimed(l, Toolkit) && !l.Prose {
 		return
 	}
 	text := words(l)
 	found := toolkitName().FindAllStringSubmatchIndex(text, -1)
-	if len(found) == 0 || !l.Prose && demand().MatchString(text) {
+	if len(found) == 0 || !l.Prose && statesRequirement().MatchString(text) {
 		return
 	}
 	r := rankOf(l, false)
 	for i, m := range found {
 		name, number := text[m[2]:m[3]], text[m[4]:m[5]]
-		take := map[string]take{"cuda": cuda, "nvcc": cuda, "rocm": rocm, "hip": rocm}[name]
-		if take == nil {
-			take = oneAPI
+		handler := map[string]handler{"cuda": cuda, "nvcc": cuda, "rocm": rocm, "hip": rocm}[name]
+		if handler == nil {
+			handler = oneAPI
 		}
 		switch {
 		case !strings.Contains(number, ".") && (!l.Prose || text[m[4]-1] != ' ' || len(number) > 2 && !strings.HasPrefix(number, "20")):
 			// "cuda:0" and "ROCm0" are devices.
 		case name == "cuda" && (ceiling().MatchString(text[:m[0]]) || fromSMI().MatchString(text[:m[0]]) || bySMI().MatchString(text[m[1]:])):
-			s.addCeiling(l, number)
+			s.addDriverMaximum(l, number)
 		default:
-			take(s.at(l, m[4], r), number)
+			handler(s.at(l, m[4], r), number)
 			end := len(text)
 			if i+1 < len(found) {
 				end = found[i+1][0]
 			}
 			for _, later := range laterVersions(l, m[1], end, number) {
-				take(s.at(l, later[0], r-1), text[later[0]:later[1]])
+				handler(s.at(l, later[0], r-1), text[later[0]:later[1]])
 			}
 		}
 	}
 }
 
-// addCeiling records a driver's CUDA maximum, which holds although "supports" reads
+// addDriverMaximum records a driver's CUDA maximum, which holds although "supports" reads
 // like a requirement.
-func (s *sheet) addCeiling(l *paste.Line, number string) {
+func (s *collector) addDriverMaximum(l *paste.Line, number string) {
 	if v := cudaVersion(number); strings.Contains(v, ".") {
-		s.claims = append(s.claims, Claim{Key: DriverCUDA, Value: v, Line: l, rank: said, vendor: names.NVIDIA})
+		s.claims = append(s.claims, Claim{Key: DriverCUDA, Value: v, Line: l, rank: fromSentence, vendor: names.NVIDIA})
 	}
 }
 
@@ -172,27 +172,27 @@ var (
 	unit        = lazy.Regexp(`^ ?(?:[mg]i?b|w\b|ms|mhz|steps|seconds|iterations)`)
 )
 
-func readDrivers(s *sheet, lines []paste.Line) {
+func readDrivers(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	if s.claimed(l, Driver) && !l.Prose {
 		return
 	}
 	text, r := words(l), rankOf(l, isGPUField(l))
-	if !l.Prose && demand().MatchString(text) && !strings.Contains(text, "driver version: ") {
+	if !l.Prose && statesRequirement().MatchString(text) && !strings.Contains(text, "driver version: ") {
 		return
 	}
 	for _, m := range namedDriver().FindAllStringSubmatchIndex(text, -1) {
 		if !strings.HasSuffix(text[:m[0]], "cuda ") || nvidiaDriverForm().MatchString(text[m[2]:m[3]]) {
-			anyDriver(s.at(l, m[2], max(r, said)), text[m[2]:m[3]])
+			anyDriver(s.at(l, m[2], max(r, fromSentence)), text[m[2]:m[3]])
 		}
 	}
 	aboutDrivers := strings.Contains(text, "driver") || strings.Contains(s.before(l), "driver")
 	for _, m := range intelNumber().FindAllStringSubmatchIndex(text, -1) {
-		if aboutDrivers || strings.Count(text[m[2]:m[3]], ".") > 1 && r > incidental {
-			intelDriver(s.at(l, m[2], said-1), text[m[2]:m[3]])
+		if aboutDrivers || strings.Count(text[m[2]:m[3]], ".") > 1 && r > inPassing {
+			intelDriver(s.at(l, m[2], fromSentence-1), text[m[2]:m[3]])
 		}
 	}
-	if r == incidental {
+	if r == inPassing {
 		return
 	}
 	for _, m := range driverNumber().FindAllStringSubmatchIndex(text, -1) {
@@ -200,12 +200,12 @@ func readDrivers(s *sheet, lines []paste.Line) {
 		suggestive := strings.Contains(text, "nvidia") || l.Prose && updatedTo().MatchString(text[:m[2]])
 		if (aboutDrivers || strings.Count(number, ".") == 2 || strings.Contains(number, ".") && suggestive) &&
 			!notDriver().MatchString(text[:m[2]]) && !unit().MatchString(text[m[3]:]) && !strings.HasSuffix(number, "00") {
-			nvidiaDriver(s.at(l, m[2], said-1), number)
+			nvidiaDriver(s.at(l, m[2], fromSentence-1), number)
 		}
 	}
 }
 
 // versionsOf reads a version that comes before its toolkit's name.
 var versionsOf = []pattern{
-	line(said, " of ", dotted+` of (?:the )?cuda\b|`+dotted+` of rocm\b|`+dotted+` of oneapi\b`, cuda, rocm, oneAPI),
+	line(fromSentence, " of ", dotted+` of (?:the )?cuda\b|`+dotted+` of rocm\b|`+dotted+` of oneapi\b`, cuda, rocm, oneAPI),
 }

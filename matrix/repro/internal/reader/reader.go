@@ -44,37 +44,40 @@ type Claim struct {
 	vendor string
 }
 
-// A rank says how far a kind of source is trusted.
+// A rank says how far a kind of source is trusted. Of two claims for one fact,
+// the one with the higher rank wins, unless its stance speaks against it.
 type rank int
 
 const (
-	incidental rank = 10 // a path, or a word in passing output
-	said       rank = 20 // a sentence
-	packaged   rank = 22 // the tag of an image or a wheel
-	filledIn   rank = 25 // a field of a form
-	printed    rank = 30 // a tool that reports on the machine
-	loaded     rank = 32 // what the failing program itself uses
+	inPassing    rank = 10 // a path, or a word in passing output
+	fromSentence rank = 20 // a sentence
+	fromPackage  rank = 22 // the tag of an image or a wheel
+	fromForm     rank = 25 // a field of a form
+	fromTool     rank = 30 // a tool that reports on the machine
+	fromProgram  rank = 32 // what the failing program itself uses
 )
 
-// A sheet collects the claims of one report.
-type sheet struct {
+// A collector gathers the claims of one report.
+type collector struct {
 	lines  []paste.Line
 	claims []Claim
 }
 
-// A spot is a place in a report, and the trust that a reader has in it.
-type spot struct {
-	sheet  *sheet
-	line   *paste.Line
-	offset int
-	rank   rank
+// A position is a place in a report, with the rank that a claim made there gets.
+type position struct {
+	collector *collector
+	line      *paste.Line
+	offset    int
+	rank      rank
 }
 
-func (s *sheet) at(line *paste.Line, offset int, r rank) spot { return spot{s, line, offset, r} }
+func (s *collector) at(line *paste.Line, offset int, r rank) position {
+	return position{s, line, offset, r}
+}
 
-func (s spot) add(c Claim) {
+func (s position) add(c Claim) {
 	c.Line, c.rank, c.stance = s.line, s.rank, s.line.StanceAt(s.offset)
-	s.sheet.claims = append(s.sheet.claims, c)
+	s.collector.claims = append(s.collector.claims, c)
 }
 
 // A pattern is one kind of line in a tool's output.
@@ -83,32 +86,32 @@ type pattern struct {
 	hint string
 	expr func() *regexp.Regexp
 	rank rank
-	// takes has one function for each group of expr.
-	takes []take
+	// handlers has one function for each group of expr.
+	handlers []handler
 }
 
-// A take turns matched text into claims.
-type take func(s spot, text string)
+// A handler turns matched text into claims.
+type handler func(s position, text string)
 
 // line makes a pattern that is matched against the line in lower case.
-func line(r rank, hint, expr string, takes ...take) pattern {
-	return pattern{hint, lazy.Regexp(expr), r, takes}
+func line(r rank, hint, expr string, handlers ...handler) pattern {
+	return pattern{hint, lazy.Regexp(expr), r, handlers}
 }
 
-func (p *pattern) read(s *sheet, l *paste.Line) {
+func (p *pattern) read(s *collector, l *paste.Line) {
 	if !strings.Contains(l.Lower, p.hint) {
 		return
 	}
 	for _, m := range p.expr().FindAllStringSubmatchIndex(l.Lower, -1) {
-		for i, take := range p.takes {
+		for i, handler := range p.handlers {
 			if start, end := m[2*i+2], m[2*i+3]; start >= 0 {
-				take(s.at(l, start, p.rank), l.Lower[start:end])
+				handler(s.at(l, start, p.rank), l.Lower[start:end])
 			}
 		}
 	}
 }
 
-// formats are read line by line.
+// formats holds the patterns of each tool, which are tried on every line.
 var formats = [][]pattern{
 	nvidiaSMI, nvcc, deviceQuery, kernelModule, containerCLI,
 	rocminfo, rocmTools, clinfo, syclLS, oneAPITools,
@@ -116,22 +119,23 @@ var formats = [][]pattern{
 	vulkan, packages, installers, installPaths, pythonPaths, versionsOf, kernels, windows,
 }
 
-// readers need more than a pattern. Each is given the lines from its own on.
-var readers = []func(s *sheet, lines []paste.Line){
+// readers holds the functions for what one pattern cannot read. Each is called
+// once for every line, with that line and all that follow it.
+var readers = []func(s *collector, lines []paste.Line){
 	readSMIQuery, readAnswer, readColumns, readOSRelease, readDockerfile, readRunCommand, readImageName,
 	readAssignments, readEnvironmentBlock, readFields, readGPUs, readSystems, readArchs, readToolkits, readDrivers, readRuntimes,
 	readBackends, readGenerations,
 }
 
-// onOffer is a line of `ubuntu-drivers`, which lists what could be installed.
-var onOffer = lazy.Regexp(`^driver +: \S+ - (?:distro|third-party) `)
+// installableDriver is a line of `ubuntu-drivers`, which lists what could be installed.
+var installableDriver = lazy.Regexp(`^driver +: \S+ - (?:distro|third-party) `)
 
 // Read returns the facts of the failing environment, one claim for each, and
 // the doubtful values. A fact may be among those too.
 func Read(lines []paste.Line) (facts, doubtful []Claim) {
-	s := &sheet{lines: lines}
+	s := &collector{lines: lines}
 	for i := range lines {
-		if lines[i].Text == "" || onOffer().MatchString(lines[i].Lower) {
+		if lines[i].Text == "" || installableDriver().MatchString(lines[i].Lower) {
 			continue
 		}
 		for _, format := range formats {
@@ -153,7 +157,7 @@ func Read(lines []paste.Line) (facts, doubtful []Claim) {
 }
 
 // before returns the nearest line above l that is not blank, in lower case.
-func (s *sheet) before(l *paste.Line) string {
+func (s *collector) before(l *paste.Line) string {
 	for i := l.Number - 2; i >= max(0, l.Number-4); i-- {
 		if s.lines[i].Text != "" {
 			return s.lines[i].Lower

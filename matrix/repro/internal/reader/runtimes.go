@@ -16,16 +16,16 @@ var (
 )
 
 var pythonPaths = []pattern{
-	line(incidental, "/python3.", `/lib/python(3\.\d\d?)/`, func(s spot, text string) { languageRuntime(s, "python", text) }),
+	line(inPassing, "/python3.", `/lib/python(3\.\d\d?)/`, func(s position, text string) { languageRuntime(s, "python", text) }),
 }
 
 // readRuntimes finds the version of the language runtime, whose garbage
 // collector or compiler can have a part in a GPU fault.
-func readRuntimes(s *sheet, lines []paste.Line) {
+func readRuntimes(s *collector, lines []paste.Line) {
 	l := &lines[0]
-	text, r := words(l), printed
+	text, r := words(l), fromTool
 	if l.Prose {
-		r = said
+		r = fromSentence
 	}
 	for _, m := range runtimeName().FindAllStringSubmatchIndex(text, -1) {
 		name, version := text[m[2]:m[3]], text[m[4]:m[5]]
@@ -37,17 +37,17 @@ func readRuntimes(s *sheet, lines []paste.Line) {
 		}
 	}
 	if name, release := runtimeField().FindStringSubmatch(l.Label), bareRelease().FindStringSubmatch(text[l.Value:]); name != nil && release != nil {
-		languageRuntime(s.at(l, l.Value, filledIn), strings.Join(name[1:], ""), release[1])
+		languageRuntime(s.at(l, l.Value, fromForm), strings.Join(name[1:], ""), release[1])
 	}
 }
 
-func languageRuntime(s spot, name, version string) {
+func languageRuntime(s position, name, version string) {
 	switch major := majorOf(version); {
 	case name == "python" && major != 3, name == "node" && major < 12:
 		return
 	case name == "python":
 		// Tools print Python's version even where the program is in another language.
-		s.rank = min(s.rank, said-1)
+		s.rank = min(s.rank, fromSentence-1)
 	}
 	s.add(Claim{Key: Runtime, Value: name + " " + version})
 }

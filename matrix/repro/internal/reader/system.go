@@ -10,21 +10,21 @@ import (
 
 // kernels reads uname, and the platform strings of Python and Julia.
 var kernels = []pattern{
-	line(printed, "microsoft", `(-microsoft-standard|\d-microsoft\b)`, platform(wsl)),
-	line(printed, "linux", `(?:^|[ :'"=(])(linux(?: \S+ | version |-)\d\.\d+\.\d|system='linux')`, platform(linux)),
-	line(printed, ".", `\b(\d\.\d+\.\d+-[\w.-]*(?:generic|amd64|x86_64|arch\d|aws|azure|gcp|tegra|pve))`, platform(linux)),
-	line(incidental, "-arch", `\d\.\d+\.\d+-(arch)\d-\d`, system),
-	line(filledIn, "kernel", `\b(kernel\b[a-z ]{0,9}:? *v?[3-7]\.\d+)`, platform(linux)),
+	line(fromTool, "microsoft", `(-microsoft-standard|\d-microsoft\b)`, platform(wsl)),
+	line(fromTool, "linux", `(?:^|[ :'"=(])(linux(?: \S+ | version |-)\d\.\d+\.\d|system='linux')`, platform(linux)),
+	line(fromTool, ".", `\b(\d\.\d+\.\d+-[\w.-]*(?:generic|amd64|x86_64|arch\d|aws|azure|gcp|tegra|pve))`, platform(linux)),
+	line(inPassing, "-arch", `\d\.\d+\.\d+-(arch)\d-\d`, system),
+	line(fromForm, "kernel", `\b(kernel\b[a-z ]{0,9}:? *v?[3-7]\.\d+)`, platform(linux)),
 }
 
 // windows reads `wsl --version`, `ver`, and what only Windows or WSL has.
 var windows = []pattern{
-	line(printed, "wsl", `^(wsl[ -]?(?:version|版本)) *: *\d`, platform(wsl)),
-	line(incidental, "wsl", `(/usr/lib/wsl|\.wslconfig|\\\\wsl)`, platform(wsl)),
-	line(incidental, "/dev/dxg", `(/dev/dxg)`, platform(wsl)),
-	line(incidental, "windows-1", `\b(windows-1[01]-10\.0)`, platform(nativeWindows)),
-	line(incidental, "", `(\[winerror \d|\[msc v\.\d|-w64-mingw32|win_amd64|exception_access_violation|(?:^| )\.\\[\w-]+\.exe\b)`, platform(nativeWindows)),
-	line(incidental, `:\`, `(?:^|[ "'(])([c-h]:\\\w)`, platform(nativeWindows)),
+	line(fromTool, "wsl", `^(wsl[ -]?(?:version|版本)) *: *\d`, platform(wsl)),
+	line(inPassing, "wsl", `(/usr/lib/wsl|\.wslconfig|\\\\wsl)`, platform(wsl)),
+	line(inPassing, "/dev/dxg", `(/dev/dxg)`, platform(wsl)),
+	line(inPassing, "windows-1", `\b(windows-1[01]-10\.0)`, platform(nativeWindows)),
+	line(inPassing, "", `(\[winerror \d|\[msc v\.\d|-w64-mingw32|win_amd64|exception_access_violation|(?:^| )\.\\[\w-]+\.exe\b)`, platform(nativeWindows)),
+	line(inPassing, `:\`, `(?:^|[ "'(])([c-h]:\\\w)`, platform(nativeWindows)),
 }
 
 var (
@@ -34,7 +34,7 @@ var (
 
 // readOSRelease joins the name and the version that os-release, lsb_release and
 // some forms give on separate lines.
-func readOSRelease(s *sheet, lines []paste.Line) {
+func readOSRelease(s *collector, lines []paste.Line) {
 	name := releaseName().FindStringSubmatch(lines[0].Lower)
 	if name == nil {
 		return
@@ -42,7 +42,7 @@ func readOSRelease(s *sheet, lines []paste.Line) {
 	for _, l := range following(lines, 3) {
 		if version := releaseVersion().FindStringSubmatch(l.Lower); version != nil {
 			for _, m := range names.Systems(name[1] + " " + version[1]) {
-				system(s.at(&lines[0], 0, printed), m.Name)
+				system(s.at(&lines[0], 0, fromTool), m.Name)
 			}
 			return
 		}
@@ -61,7 +61,7 @@ var (
 )
 
 // readSystems finds operating systems and platforms by name, wherever they stand.
-func readSystems(s *sheet, lines []paste.Line) {
+func readSystems(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	// The container toolkit logs that it looks "to see if" it is under WSL.
 	if containerLabel().MatchString(l.Label) || !l.Prose && s.claimed(l, Image) || strings.Contains(l.Lower, "to see if we") {
@@ -71,11 +71,11 @@ func readSystems(s *sheet, lines []paste.Line) {
 	for _, m := range names.Systems(l.Words) {
 		at := s.at(l, m.Offset, r)
 		if containerIs().MatchString(l.Lower[:m.Offset]) || isContainer().MatchString(l.Lower[m.Offset:]) {
-			at.rank = incidental
+			at.rank = inPassing
 		}
 		system(at, m.Name)
 	}
-	if at := linuxWord().FindStringIndex(l.Words); at != nil && r > incidental {
+	if at := linuxWord().FindStringIndex(l.Words); at != nil && r > inPassing {
 		platform(linux)(s.at(l, at[0]+1, r), "")
 	}
 	if !strings.Contains(l.Lower, "wsl") && !strings.Contains(l.Lower, "subsystem") || isQuestion(lines) {
@@ -105,10 +105,10 @@ func isQuestion(lines []paste.Line) bool {
 func rankOf(l *paste.Line, inItsField bool) rank {
 	switch {
 	case inItsField && (!l.Prose || len(l.Text) < 80):
-		return filledIn
+		return fromForm
 	case l.Prose || l.Value == 0 && len(l.Text) < 60 && !strings.ContainsAny(l.Text, "|$=[_#"):
-		return said
+		return fromSentence
 	default:
-		return incidental
+		return inPassing
 	}
 }

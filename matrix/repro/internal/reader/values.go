@@ -9,7 +9,7 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/names"
 )
 
-// These takes check a value and give it its one spelling.
+// These handlers check a value and give it its one spelling.
 
 // Pieces of patterns.
 const (
@@ -18,13 +18,13 @@ const (
 	gfx    = `(gfx\d{2,3}[\da-f])\b`
 )
 
-func device(s spot, text string) {
+func device(s position, text string) {
 	m, ok := names.Device(strings.Trim(text, ` "'`))
 	if !ok {
 		return
 	}
 	if strings.Contains(text, "...") {
-		s.rank = said
+		s.rank = fromSentence
 	}
 	if m.Name == "" {
 		s.add(Claim{Key: Vendor, Value: m.Vendor})
@@ -36,14 +36,14 @@ func device(s spot, text string) {
 var capabilityForm = lazy.Regexp(`^(?:[2-9]|1[0-2])\d$`)
 
 // capability takes "8.9", "89" or "(8, 9)".
-func capability(s spot, text string) {
+func capability(s position, text string) {
 	digits := strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), "")
 	if capabilityForm().MatchString(digits) {
 		s.add(Claim{Key: Arch, Value: "sm_" + digits, vendor: names.NVIDIA})
 	}
 }
 
-func gfxArch(s spot, text string) {
+func gfxArch(s position, text string) {
 	if text != "gfx000" {
 		s.add(Claim{Key: Arch, Value: text, vendor: names.AMD})
 	}
@@ -51,7 +51,7 @@ func gfxArch(s spot, text string) {
 
 var nvidiaDriverForm = lazy.Regexp(`^(?:[3-7]\d\d(?:\.\d{1,3}){0,2}|[23]\d\.\d+\.1[45]\.\d{3,4})$`)
 
-func nvidiaDriver(s spot, text string) {
+func nvidiaDriver(s position, text string) {
 	if nvidiaDriverForm().MatchString(text) {
 		s.add(Claim{Key: Driver, Value: text, vendor: names.NVIDIA})
 	}
@@ -59,14 +59,14 @@ func nvidiaDriver(s spot, text string) {
 
 var intelDriverForm = lazy.Regexp(`^(?:[12]\d\.\d\d?\.\d{5,6}(?:\.\d+)?|1\.\d\d?\.\d{5}|(?:[23]\d\.\d+\.)?10[01]\.\d{4})$`)
 
-func intelDriver(s spot, text string) {
+func intelDriver(s position, text string) {
 	if intelDriverForm().MatchString(text) {
 		s.add(Claim{Key: Driver, Value: text, vendor: names.Intel})
 	}
 }
 
 // anyDriver takes a version that is certainly a driver's, whoever made it.
-func anyDriver(s spot, text string) {
+func anyDriver(s position, text string) {
 	switch {
 	case nvidiaDriverForm().MatchString(text):
 		nvidiaDriver(s, text)
@@ -95,32 +95,34 @@ func cudaVersion(text string) string {
 	return minor(text, 6, 19)
 }
 
-func driverCUDA(s spot, text string) {
+func driverCUDA(s position, text string) {
 	if v := cudaVersion(text); strings.Contains(v, ".") {
 		s.add(Claim{Key: DriverCUDA, Value: v, vendor: names.NVIDIA})
 	}
 }
 
-func toolkit(s spot, name, version, vendor string) {
+func toolkit(s position, name, version, vendor string) {
 	if version != "" {
 		s.add(Claim{Key: Toolkit, Value: name + " " + version, vendor: vendor})
 	}
 }
 
-func cuda(s spot, text string)   { toolkit(s, "cuda", cudaVersion(text), names.NVIDIA) }
-func oneAPI(s spot, text string) { toolkit(s, "oneapi", minor(text, 2021, 2035), names.Intel) }
+func cuda(s position, text string)   { toolkit(s, "cuda", cudaVersion(text), names.NVIDIA) }
+func oneAPI(s position, text string) { toolkit(s, "oneapi", minor(text, 2021, 2035), names.Intel) }
 
 // amdgpuModule is numbered after Linux, and people copy it from rocminfo as their ROCm.
 var amdgpuModule = lazy.Regexp(`^(?:5\.(?:[89]|\d\d)|6\.(?:[6-9]|\d\d))\b`)
 
-func rocm(s spot, text string) {
+func rocm(s position, text string) {
 	if !amdgpuModule().MatchString(text) {
 		toolkit(s, "rocm", minor(text, 1, 12), names.AMD)
 	}
 }
 
 // cudaSuffix takes the digits of "cu124".
-func cudaSuffix(s spot, digits string) { cuda(s, digits[:len(digits)-1]+"."+digits[len(digits)-1:]) }
+func cudaSuffix(s position, digits string) {
+	cuda(s, digits[:len(digits)-1]+"."+digits[len(digits)-1:])
+}
 
 // The platforms.
 const (
@@ -129,11 +131,11 @@ const (
 	nativeWindows = "windows"
 )
 
-func platform(name string) take {
-	return func(s spot, _ string) { s.add(Claim{Key: Platform, Value: name}) }
+func platform(name string) handler {
+	return func(s position, _ string) { s.add(Claim{Key: Platform, Value: name}) }
 }
 
-func system(s spot, name string) {
+func system(s position, name string) {
 	if !names.IsWindows(name) {
 		s.add(Claim{Key: Platform, Value: linux})
 	} else {

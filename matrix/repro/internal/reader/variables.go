@@ -10,9 +10,9 @@ import (
 
 const (
 	identifier = `([A-Za-z_]\w*)`
-	// shouted is a name that is a variable's even with nothing else to say so.
-	shouted = `([A-Z][A-Z\d]*(?:_[A-Za-z\d]+)+|PATH|PYTHONPATH|NEO[A-Z]\w+|(?:[A-Z][a-z\d]+){3,})`
-	value   = `("[^"]*"|'[^']*'|[^\s"']*)`
+	// upperCaseName is a name that is a variable's even with nothing else to say so.
+	upperCaseName = `([A-Z][A-Z\d]*(?:_[A-Za-z\d]+)+|PATH|PYTHONPATH|NEO[A-Z]\w+|(?:[A-Z][a-z\d]+){3,})`
+	value         = `("[^"]*"|'[^']*'|[^\s"']*)`
 )
 
 var (
@@ -24,14 +24,14 @@ var (
 		lazy.Regexp(`\bEnvironment=` + identifier + `=` + value),
 		lazy.Regexp(`\$[Ee]nv:` + identifier + ` *= *` + value),
 		lazy.Regexp(`\b(?:environ|ENV)\[["']` + identifier + `["']\] *= *("[^"]*"|'[^']*')`),
-		lazy.Regexp(`\b` + shouted + ` (?:is |was )?set to ("[^"]*"|'[^']*'|\d[\d.,]*)`),
-		lazy.Regexp(`\bset(?:ting)? ` + shouted + ` to ("[^"]*"|'[^']*'|\d[\d.,]*)`),
+		lazy.Regexp(`\b` + upperCaseName + ` (?:is |was )?set to ("[^"]*"|'[^']*'|\d[\d.,]*)`),
+		lazy.Regexp(`\bset(?:ting)? ` + upperCaseName + ` to ("[^"]*"|'[^']*'|\d[\d.,]*)`),
 	}
-	emptied    = lazy.Regexp(`\b` + shouted + ` (?:is |was |being )?(?:set (?:but|and) empty|(?:set|exported) (?:to|as) (?:an |the )?empty|empty)`)
-	lookup     = lazy.Regexp(`(?:(?:ENV|environ)\[["']|echo \$\{?|printenv )` + shouted + `(?:["']\]|\})?$`)
-	assignment = lazy.Regexp(`(?:^|[ ("'])` + shouted + `=` + value)
-	// leader is what may stand before the assignments that start a command.
-	leader = lazy.Regexp(`^(?:.*[$#>%❯] +)?(?:(?:sudo|env|export|ENV|time|-e|--env|Environment="\S+)(?: +|$)|\w+=(?:"[^"]*"|'[^']*'|\S*) +)*["']?$`)
+	emptied    = lazy.Regexp(`\b` + upperCaseName + ` (?:is |was |being )?(?:set (?:but|and) empty|(?:set|exported) (?:to|as) (?:an |the )?empty|empty)`)
+	lookup     = lazy.Regexp(`(?:(?:ENV|environ)\[["']|echo \$\{?|printenv )` + upperCaseName + `(?:["']\]|\})?$`)
+	assignment = lazy.Regexp(`(?:^|[ ("'])` + upperCaseName + `=` + value)
+	// commandPrefix is what may stand before the assignments that start a command.
+	commandPrefix = lazy.Regexp(`^(?:.*[$#>%❯] +)?(?:(?:sudo|env|export|ENV|time|-e|--env|Environment="\S+)(?: +|$)|\w+=(?:"[^"]*"|'[^']*'|\S*) +)*["']?$`)
 	// passedOn is how mpirun, Apptainer and the like are given a variable.
 	passedOn = lazy.Regexp(` (?:--env|-x|-e) ["']?$`)
 	// notVariable holds the keys of os-release and the like, build options and requirements.
@@ -51,7 +51,7 @@ func unquote(text string) string {
 	return text
 }
 
-func variable(s spot, name, text string) {
+func variable(s position, name, text string) {
 	if s.line.Prose {
 		text = strings.TrimRight(text, ".,;:)?!")
 	}
@@ -60,35 +60,35 @@ func variable(s spot, name, text string) {
 	}
 }
 
-func readAssignments(s *sheet, lines []paste.Line) {
+func readAssignments(s *collector, lines []paste.Line) {
 	l := &lines[0]
 	if !strings.ContainsAny(l.Text, "=_") && !strings.HasPrefix(l.Text, "ENV") || notRun().MatchString(l.Text) || advice().MatchString(l.Lower) {
 		return
 	}
 	for _, setter := range setters {
 		for _, m := range setter().FindAllStringSubmatchIndex(l.Text, -1) {
-			variable(s.at(l, m[2], printed), l.Text[m[2]:m[3]], l.Text[m[4]:m[5]])
+			variable(s.at(l, m[2], fromTool), l.Text[m[2]:m[3]], l.Text[m[4]:m[5]])
 		}
 	}
 	for _, m := range assignment().FindAllStringSubmatchIndex(l.Text, -1) {
-		if m[2] == 0 && m[1] == len(l.Text) && isAmidCode(s, lines) {
+		if m[2] == 0 && m[1] == len(l.Text) && isConstantInCode(s, lines) {
 			continue
 		}
 		inField := environmentLabel().MatchString(l.Label) || commandLabel().MatchString(l.Label)
-		if l.Prose || inField || leader().MatchString(l.Text[:m[2]]) || passedOn().MatchString(l.Text[:m[2]]) {
-			variable(s.at(l, m[2], said), l.Text[m[2]:m[3]], strings.TrimSuffix(l.Text[m[4]:m[5]], ","))
+		if l.Prose || inField || commandPrefix().MatchString(l.Text[:m[2]]) || passedOn().MatchString(l.Text[:m[2]]) {
+			variable(s.at(l, m[2], fromSentence), l.Text[m[2]:m[3]], strings.TrimSuffix(l.Text[m[4]:m[5]], ","))
 		}
 	}
 	if m := emptied().FindStringSubmatchIndex(l.Text); m != nil {
-		variable(s.at(l, m[2], said), l.Text[m[2]:m[3]], "")
+		variable(s.at(l, m[2], fromSentence), l.Text[m[2]:m[3]], "")
 	}
 	if m := lookup().FindStringSubmatch(l.Text); m != nil && len(lines) > 1 && lines[1].Text != "" && !strings.Contains(lines[1].Text, " ") {
-		variable(s.at(&lines[1], 0, printed), m[1], lines[1].Text)
+		variable(s.at(&lines[1], 0, fromTool), m[1], lines[1].Text)
 	}
 }
 
-// isAmidCode tells a program's constant from a line of `env`.
-func isAmidCode(s *sheet, lines []paste.Line) bool {
+// isConstantInCode tells a program's constant from a line of `env`.
+func isConstantInCode(s *collector, lines []paste.Line) bool {
 	next := following(lines, 1)
 	return code().MatchString(s.before(&lines[0])) || len(next) > 0 && code().MatchString(next[0].Lower)
 }
@@ -102,7 +102,7 @@ var (
 
 // readEnvironmentBlock reads the entries under "environment:" in a compose or
 // Kubernetes file, and in Julia's versioninfo.
-func readEnvironmentBlock(s *sheet, lines []paste.Line) {
+func readEnvironmentBlock(s *collector, lines []paste.Line) {
 	const longestBlock = 100
 	if !environmentLabel().MatchString(lines[0].Lower) {
 		return
@@ -112,7 +112,7 @@ func readEnvironmentBlock(s *sheet, lines []paste.Line) {
 		l := block[i]
 		if i+1 < len(block) {
 			if m := kubernetesEntry().FindStringSubmatch(l.Text + "\n" + block[i+1].Text); m != nil {
-				variable(s.at(l, 0, printed), m[1], m[2])
+				variable(s.at(l, 0, fromTool), m[1], m[2])
 				i++
 				continue
 			}
@@ -129,6 +129,6 @@ func readEnvironmentBlock(s *sheet, lines []paste.Line) {
 		if quote := l.Text[:1]; quote == `"` || quote == "'" {
 			text = strings.TrimSuffix(text, quote)
 		}
-		variable(s.at(l, 0, printed), m[1], strings.TrimSpace(text))
+		variable(s.at(l, 0, fromTool), m[1], strings.TrimSpace(text))
 	}
 }

@@ -30,7 +30,7 @@ var signs = []struct {
 var absent = lazy.Regexp(`: *(?:n/a|none|no cuda|false|no|could not collect|not (?:found|installed|available))$|env="map\[|unable to initialize backend 'rocm': (?:module|not_found)|^is \w+ available|no (?:nvidia|amd)(?: or \w+)? (?:gpu|card|hardware)`)
 
 // vendor goes by the GPU if one is named, and otherwise by the weight of signs.
-func (s *sheet) vendor() Claim {
+func (s *collector) vendor() Claim {
 	weights, first := map[string]int{}, map[string]*paste.Line{}
 	count := func(vendor string, weight int, l *paste.Line) {
 		weights[vendor] += weight
@@ -78,7 +78,7 @@ func (s *sheet) vendor() Claim {
 }
 
 // find returns the first few lines that hold a sign and are about the reporter's machine.
-func (s *sheet) find(sign *regexp.Regexp) (found []*paste.Line) {
+func (s *collector) find(sign *regexp.Regexp) (found []*paste.Line) {
 	const enough = 8
 	for i := 0; i < len(s.lines) && len(found) < enough; i++ {
 		l := &s.lines[i]
