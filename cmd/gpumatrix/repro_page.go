@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -44,11 +45,17 @@ func (p *reproPage) facts(report *repro.Report) {
 	if len(report.Sources)+len(report.Doubtful) == 0 {
 		p.say("", "The report states no fact that can be read. Ask for the error message, and for the output of nvidia-smi, rocminfo or clinfo.")
 	}
-	p.sources(report.Sources)
-	if len(report.Doubtful) > 0 {
+	sources, others := slices.Clone(report.Sources), slices.Clone(report.Doubtful)
+	for i, s := range sources {
+		if at := slices.Index(others, s); at >= 0 {
+			sources[i].Value, others = cmp.Or(s.Value, `""`)+" (doubtful)", slices.Delete(others, at, at+1)
+		}
+	}
+	p.sources(sources)
+	if len(others) > 0 {
 		p.line("")
 		p.say("", "Doubtful, since the text may mean another run:")
-		p.sources(report.Doubtful)
+		p.sources(others)
 	}
 	p.software(report.Software)
 	if report.Advice != "" {

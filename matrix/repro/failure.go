@@ -15,8 +15,9 @@ import (
 type failure struct {
 	// status is the exit status as a shell gives it, or 0 for any.
 	status int
-	// words are those of the error's line, in order. They need no quoting.
-	words []string
+	// shown must match the output, and absent must not. They are expressions for
+	// grep that can stand between single quotes.
+	shown, absent string
 	// hangs and silent mark the failures that leave no status and no message:
 	// a program that does not end, and one that ends well with a wrong result.
 	hangs, silent bool
@@ -39,6 +40,8 @@ var (
 	// changing is what differs between machines and runs: paths, addresses, and what was redacted.
 	changing = lazy.Regexp(`\S*/|\S*\\|0x[\da-fA-F]+|<\w+(?:-\d+)?>|\[hidden\]`)
 	word     = lazy.Regexp(`[A-Za-z_][\w-]*`)
+	// In a known message a number is a part of what was said.
+	messageWord = lazy.Regexp(`\w+`)
 	// A library or a symbol tells one error of the loader from another.
 	loaded = lazy.Regexp(`\blib[\w-]+\.so\b|symbol: \w+`)
 )
@@ -47,7 +50,7 @@ var (
 func failureIn(text string, lines []paste.Line, found diagnose.Diagnosis) failure {
 	switch found.Cause {
 	case "":
-		return failure{words: stableWords(lastError(lines))}
+		return failure{shown: stableWords(lastError(lines))}
 	case "wrong-result":
 		return failure{silent: true}
 	case "host-out-of-memory":
@@ -61,20 +64,48 @@ func failureIn(text string, lines []paste.Line, found diagnose.Diagnosis) failur
 			}
 		}
 	}
-	// The rest of the line may be the reporter's own words, so only the message counts.
+	return knownMessage(text, found)
+}
+
+// knownMessage returns the failure that the message behind a diagnosis shows.
+// The rest of its line may be the reporter's own words, and does not count.
+func knownMessage(text string, found diagnose.Diagnosis) failure {
 	message := diagnose.Message(text)
-	words := word().FindAllString(message, -1)
+	var shown strings.Builder
+	for i, w := range messageWord().FindAllString(message, -1) {
+		switch {
+		case i == 0:
+		case w[0] <= '9':
+			shown.WriteString("[^0-9]*") // "Number of platforms 0" is not "Number of platforms 10".
+		default:
+			shown.WriteString(".*")
+		}
+		shown.WriteString(w)
+	}
+	f := failure{shown: shown.String()}
+	switch {
+	case strings.HasPrefix(message, "[opencl:"):
+		// A list of devices has its CPUs in a good run too. What fails is that it has no more.
+		f.absent = `:gpu|] gpu`
+	case strings.Contains(message, "type") && strings.HasSuffix(message, "cpu"):
+		f.absent = `(discrete|integrated|virtual)_?gpu`
+	case strings.HasPrefix(message, "device #"), isAboutFallingBack(message):
+		return failure{silent: true}
+	}
 	at := strings.Index(strings.ToLower(found.Evidence), message)
 	for _, m := range loaded().FindAllStringIndex(found.Evidence, -1) {
 		name := strings.TrimSuffix(strings.TrimPrefix(found.Evidence[m[0]:m[1]], "symbol: "), ".so")
 		if m[1] <= at && found.Cause == "library-missing" {
-			return failure{words: append([]string{name}, words...)}
+			return failure{shown: name + ".*" + f.shown}
 		} else if m[1]-len(name) >= at+len(message) && at >= 0 && strings.HasSuffix(message, "symbol:") {
-			return failure{words: append(words, name)}
+			return failure{shown: f.shown + ".*" + name}
 		}
 	}
-	return failure{words: words}
+	return f
 }
+
+// isAboutFallingBack matches what people write, and no program prints.
+var isAboutFallingBack = matches(`^f[ae]lls? back`)
 
 // lastError returns the last line of output that looks like an error, or "".
 func lastError(lines []paste.Line) string {
@@ -86,13 +117,14 @@ func lastError(lines []paste.Line) string {
 	return ""
 }
 
-// stableWords returns the first words of a line that another machine would print too.
-func stableWords(line string) []string {
+// stableWords returns an expression for the first words of a line that another
+// machine would print too.
+func stableWords(line string) string {
 	const most = 12
 	words := slices.DeleteFunc(word().FindAllString(changing().ReplaceAllString(line, " "), -1), func(w string) bool {
 		return strings.ContainsAny(w, "0123456789") && !strings.HasPrefix(w, "lib") && !strings.HasPrefix(w, "_")
 	})
-	return words[:min(len(words), most)]
+	return strings.Join(words[:min(len(words), most)], ".*")
 }
 
 // probeScript takes the commands that write the file "command", the test for the
@@ -115,8 +147,11 @@ func (f failure) probe(command string) string {
 	if f.status != 0 {
 		tests = append(tests, fmt.Sprintf(`[ "$status" = %d ]`, f.status))
 	}
-	if len(f.words) > 0 {
-		tests = append(tests, `grep -qiE '`+strings.Join(f.words, ".*")+`' "$dir/output"`)
+	if f.shown != "" {
+		tests = append(tests, `grep -qiE '`+f.shown+`' "$dir/output"`)
+	}
+	if f.absent != "" {
+		tests = append(tests, `! grep -qiE '`+f.absent+`' "$dir/output"`)
 	}
 	comment, afterSuccess := "It is red only for the reported failure, and unsupported for any other.", ""
 	switch {
@@ -132,6 +167,8 @@ func (f failure) probe(command string) string {
 	if file := missingFile(command); file != "" {
 		comment += "\n# It needs " + file + ", which the report does not hold. If that is yours, add a mount and a workdir."
 		script = fmt.Sprintf("[ -e %[1]s ] || { echo 'the cell has no %[1]s'; exit 77; }\n", file) + script
+	} else if reader.WithoutFile(command) != command {
+		script = "[ -w . ] || cd \"$(mktemp -d)\"\n" + script
 	}
 	return "# " + comment + "\n- name: reported\n  timeout: 10m\n  run: |\n" + indent(script, "    ")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/names"
+	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/reader"
 )
 
 // writeHeader says where the matrix departs from the report, and writes the
@@ -18,6 +19,12 @@ func (d *draft) writeHeader() {
 	note("Made from a bug report. Read it before you run it.")
 	if d.runsProgram {
 		note("A run installs the reporter's packages and executes their command, in containers that may have your GPU.")
+		if len(d.program.install[reader.Conda])+len(d.program.apt) > 0 {
+			note("Packages under conda, or beside bootstrap, are installed on this machine first, and their install scripts run here.")
+		}
+	}
+	if r.Software.Command != "" && d.program.command == "" {
+		note("Their command is left out, because a matrix would read a template in it.")
 	}
 	if d.image != "" || len(r.otherImages()) > 0 {
 		note("The image is the reporter's choice: a run executes its libraries, with your GPU.")
@@ -87,7 +94,7 @@ func (d *draft) writeProgramAsComments() {
 			lines = append(lines, "axis "+a.name+":"+list(append([]string{a.theirs}, a.others...)))
 		}
 	}
-	if command := d.report.Software.Command; command != "" && !holdsTemplate(command) {
+	if command := d.report.Software.Command; d.program.command != "" {
 		lines = append(lines, "command:\n"+indent(command, "  "))
 	}
 	if len(lines) > 0 {

@@ -42,7 +42,7 @@ type draft struct {
 }
 
 func newDraft(r *Report, withSoftware bool) *draft {
-	d := &draft{report: r, image: usableImage(r.Facts.Image), runsProgram: withSoftware, recipes: map[string]string{}}
+	d := &draft{report: r, image: usableImage(r.Facts.Image), recipes: map[string]string{}}
 	d.stack, d.variables = stackFor(r, r.mainBackend()), variablesOf(r, withSoftware)
 	if d.device = matrix.GPU; r.device == matrix.CPU && (withSoftware || r.captured) {
 		d.device = matrix.CPU
@@ -52,6 +52,7 @@ func newDraft(r *Report, withSoftware bool) *draft {
 		}
 	}
 	d.program = programOf(r, d.stack, d.image != "")
+	d.runsProgram = withSoftware && !d.program.isEmpty()
 	return d
 }
 
@@ -232,10 +233,13 @@ func indent(text, margin string) string {
 	return b.String()
 }
 
-// usableImage refuses what a matrix would, and a bare name. That was built by
-// the reporter, and here could mean some local image or, as "host", this machine.
+// isReference leaves out a bare name and a path. The reporter made such an image,
+// and here it could mean some local image or file or, as "host", this machine.
+var isReference = matches(`^[a-z\d][\w.-]*[/:][\w.:/@-]+$`)
+
+// usableImage returns the image if a matrix may name it, and else "".
 func usableImage(image string) string {
-	if !plainText().MatchString(image) || !strings.ContainsAny(image, "/:") {
+	if !isReference(image) {
 		return ""
 	}
 	if _, err := matrix.Parse([]byte("version: 1\nmatrix:\n  image:"+quoted(image)), "repro.yaml", matrix.Options{}); err != nil {

@@ -26,22 +26,20 @@ func plans(t *testing.T, report *Report) []matrix.Plan {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
-	var all []matrix.Plan
-	for _, cell := range m.Cells {
-		p := m.Plan(cell)
+	all := harmlessPlans(t, m, text)
+	for _, p := range all {
 		command := slices.ContainsFunc(p.Probes, func(probe matrix.Probe) bool { return probe.Script != "" || probe.Argv != nil })
-		if command || len(p.Mounts)+len(p.Setup)+len(m.Secrets) > 0 || !isOurRecipe(p.Recipe) || p.Settings.Image == matrix.HostImage {
+		if command || !isOurRecipe(p.Recipe) {
 			t.Fatalf("the matrix does more than it should:\n%s", text)
 		}
-		all = append(all, p)
 	}
 	return all
 }
 
-// isOurRecipe allows only a distribution with Vulkan's packages, which no stock image has.
+// isOurRecipe allows only a distribution with the packages of Vulkan or PoCL, which no stock image has.
 func isOurRecipe(r *matrix.Recipe) bool {
 	foreign := func(name string) bool {
-		return !slices.Contains([]string{"libvulkan1", "libegl1", "libxext6", "mesa-vulkan-drivers"}, name)
+		return !slices.Contains([]string{"libvulkan1", "libegl1", "libxext6", "mesa-vulkan-drivers", "ocl-icd-libopencl1", "pocl-opencl-icd"}, name)
 	}
 	return r == nil || reflect.DeepEqual(*r, matrix.Recipe{Name: r.Name, From: r.From, Apt: r.Apt}) && !slices.ContainsFunc(r.Apt, foreign)
 }

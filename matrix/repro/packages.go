@@ -98,12 +98,27 @@ func (p *program) addPackages(r *Report, s stack) {
 				p.axes, pkg.Version = append(p.axes, a), a.template()
 			}
 		}
-		if pkg.Manager == reader.Pip && pkg.Name == "cupy" && s.backend == "cuda" {
-			pkg.Name = "cupy-cuda" + strings.Split(s.toolkit, ".")[0] + "x" // The bare name has no wheels.
+		if pkg.Manager == reader.Pip && s.backend == "cuda" && !r.captured {
+			pkg.Name = cudaBuild(r, pkg.Name, majorOf(s.toolkit))
 		}
 		p.install[pkg.Manager] = append(p.install[pkg.Manager], spec(pkg))
 	}
 }
+
+// cudaBuild returns the name under which pip has a framework for CUDA. People
+// write the bare name, which for CuPy has no wheels and for JAX no GPU support.
+func cudaBuild(r *Report, name string, major int) string {
+	hasPlugin := slices.ContainsFunc(r.Software.Packages, func(p results.Package) bool { return isJAXPlugin(p.Name + p.Version) })
+	switch {
+	case name == "cupy":
+		return fmt.Sprintf("cupy-cuda%dx", major)
+	case name == "jax" && major >= 12 && !hasPlugin && r.Facts.Cause != "no-device": // The lack of it may be the bug.
+		return fmt.Sprintf("jax[cuda%d]", major)
+	}
+	return name
+}
+
+var isJAXPlugin = matches(`^jax.*cuda`)
 
 type packageAxis struct {
 	axis

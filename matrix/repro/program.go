@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/file/template"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/lazy"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/reader"
@@ -40,7 +41,8 @@ var runtimes = map[string]string{"python": "python", "julia": "julia", "bun": "b
 
 func programOf(r *Report, s stack, ownImage bool) program {
 	p := program{packages: worthInstalling(r, ownImage), install: map[string][]string{}}
-	if !holdsTemplate(r.Software.Command) {
+	// A template could fetch a variable, and so a secret, from whoever runs the matrix.
+	if !template.In(r.Software.Command) {
 		p.command = r.Software.Command
 	}
 	p.addRuntime(r, ownImage)
@@ -49,11 +51,8 @@ func programOf(r *Report, s stack, ownImage bool) program {
 	return p
 }
 
-// holdsTemplate reports whether a matrix would read more than text in it. A
-// template could fetch a variable, and so a secret, from whoever runs the matrix.
-func holdsTemplate(text string) bool { return templateLike().MatchString(text) }
-
-var templateLike = lazy.Regexp(`\$\{\{|\{ *(?:matrix|env)\.[\w.-]+ *\}|MATRIX_`)
+// isEmpty reports whether there is nothing to install or to run.
+func (p *program) isEmpty() bool { return p.command == "" && len(p.packages) == 0 }
 
 // onto adds the reporter's value of each axis that a block does not set. The
 // block's image becomes the base of the program's recipe.

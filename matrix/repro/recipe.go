@@ -54,7 +54,11 @@ func (d *draft) writeProgram() {
 	var env []string
 	for _, pkg := range p.packages {
 		if m := wheelVariant().FindStringSubmatch(pkg.Version); m != nil && pkg.Name == "torch" && env == nil {
-			env = append(env, `PIP_EXTRA_INDEX_URL: "https://download.pytorch.org/whl/`+m[1]+`"`)
+			index := "https://download.pytorch.org/whl/"
+			if strings.Contains(pkg.Version, ".dev") {
+				index += "nightly/"
+			}
+			env = append(env, "PIP_EXTRA_INDEX_URL:"+quoted(index+m[1]))
 		}
 	}
 	// On a plain system, systemRecipe has installed these.

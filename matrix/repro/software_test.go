@@ -27,11 +27,38 @@ func softwarePlans(t *testing.T, report *Report) []matrix.Plan {
 	if err != nil || privileged.MatchString(text) || strings.Count(text, "${{") != strings.Count(text, "${{ matrix.") {
 		t.Fatalf("%v\n%s", err, text)
 	}
+	return harmlessPlans(t, m, text)
+}
+
+// harmlessSettings are the only ones that a report may change. The list names
+// what is allowed, so that a setting which is added later is refused too.
+var harmlessSettings = regexp.MustCompile(`^(?:image|backend|device|gpu|driver|platform|toolkit|optional|env\..*)$`)
+
+// harmlessPlans returns the plans of a matrix, which must take nothing from this machine.
+func harmlessPlans(t *testing.T, m *matrix.Matrix, text string) []matrix.Plan {
+	t.Helper()
+	bare, err := matrix.Parse([]byte("version: 2\nmatrix: {image: [a/b]}"), "bare.yaml", matrix.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	barePlan := bare.Plan(bare.Cells[0])
+	defaults := barePlan.SettingValues()
 	var all []matrix.Plan
 	for _, cell := range m.Cells {
-		if all = append(all, m.Plan(cell)); all[len(all)-1].Recipe == nil {
-			t.Fatalf("a cell has no recipe:\n%s", text)
+		p := m.Plan(cell)
+		for name, value := range p.SettingValues() {
+			if !harmlessSettings.MatchString(name) && value.String() != defaults[name].String() {
+				t.Fatalf("a cell has the setting %s:\n%s", name, text)
+			}
 		}
+		fromHere := len(p.Mounts)+len(p.Setup)+len(m.Secrets)+len(m.Hosts) > 0 || p.Settings.Image == matrix.HostImage || strings.HasPrefix(p.Settings.Image, "/")
+		for r := p.Recipe; r != nil; r = r.Parent {
+			fromHere = fromHere || len(r.Copy) > 0 || r.Dockerfile != nil || strings.HasPrefix(r.From, "/")
+		}
+		if fromHere || !strings.Contains(text, "\nversion: 2\n") {
+			t.Fatalf("the matrix does more than it should:\n%s", text)
+		}
+		all = append(all, p)
 	}
 	return all
 }
@@ -51,6 +78,8 @@ func TestPackagesAreRead(t *testing.T) {
 		"(app) pkg> status\n⌃ [052768ef] CUDA v5.2.0\n  [21141c5a] AMDGPU v0.8.6":                         "julia CUDA 5.2.0, julia AMDGPU 0.8.6",
 		"$ bun add @acme/tensor@0.0.12":                                                                   "npm @acme/tensor 0.0.12",
 		"Could you try pip install torch==2.7.0?":                                                         "",
+		"CuPy Version       : 14.0.0rc1":                                                                  "pip cupy 14.0.0rc1",
+		"$ julia -e 'using AMDGPU, Base; ROCArray([1])'":                                                  "julia AMDGPU ",
 		"Step 12\nloss 0.25": "",
 	} {
 		var got []string
@@ -66,18 +95,23 @@ func TestPackagesAreRead(t *testing.T) {
 func TestTheCommandIsRead(t *testing.T) {
 	for report, want := range map[string]string{
 		"$ nvidia-smi\n$ ./build.sh\n(env) me@box:~$ sudo A_B=1 ./app --size 2**4 \\\n  -v\nBus error\n$ ./later": "./app --size 2**4  -v",
-		"$ ./app --cpu  # works\n$ ./app --gpu":                                   "./app --gpu",
-		"$ docker run -it acme/app:1 bash":                                        "",
-		"$ clinfo\nNumber of platforms 0":                                         "clinfo",
-		"$ clinfo\nfine\n\nSegmentation fault":                                    "",
-		"python -c \"\nimport jax\nif True:\n  jax.devices()\"":                   "python -c \"\nimport jax\nif True:\n  jax.devices()\"",
-		"$ docker run --privileged -v /:/host acme/app:1 serve --port 80":         "serve --port 80",
-		"```python\nimport torch\nif True:\n    torch.ones(1)\n```":               "cat >reported.py <<'END'\nimport torch\nif True:\n    torch.ones(1)\nEND\npython reported.py",
-		"> ```python\n> if True:\n>     END\n> ```":                               "cat >reported.py <<'END'\nif True:\n    END\nEND\npython reported.py",
-		"```julia\nEND\n```\n$ julia -O2 bug.jl":                                  "cat >bug.jl <<'END_'\nEND\nEND_\njulia -O2 bug.jl",
-		">>> torch.__version__\n'2.1'\n>>> torch.ones(1).cuda()\nRuntimeError: x": "cat >reported.py <<'END'\nimport torch\ntorch.ones(1).cuda()\nEND\npython reported.py",
-		"```python\nTraceback (most recent call last):\n```":                      "",
-		"julia> CUDA.versioninfo()":                                               "",
+		"$ ./app --cpu  # works\n$ ./app --gpu":                                                   "./app --gpu",
+		"$ docker run -it acme/app:1 bash":                                                        "",
+		"$ clinfo\nNumber of platforms 0":                                                         "clinfo",
+		"$ clinfo\nfine\n\nSegmentation fault":                                                    "",
+		"python -c \"\nimport jax\nif True:\n  jax.devices()\"":                                   "python -c \"\nimport jax\nif True:\n  jax.devices()\"",
+		"$ docker run --privileged -v /:/host acme/app:1 serve --port 80":                         "serve --port 80",
+		"```python\nimport torch\nif True:\n    torch.ones(1)\n```":                               "cat >reported.py <<'END'\nimport torch\nif True:\n    torch.ones(1)\nEND\npython reported.py",
+		"> ```python\n> if True:\n>     END\n> ```":                                               "cat >reported.py <<'END'\nif True:\n    END\nEND\npython reported.py",
+		"```julia\nEND\n```\n$ julia -O2 bug.jl":                                                  "cat >bug.jl <<'END_'\nEND\nEND_\njulia -O2 bug.jl",
+		">>> torch.__version__\n'2.1'\n>>> torch.ones(1).cuda()\nRuntimeError: x":                 "cat >reported.py <<'END'\nimport torch\ntorch.ones(1).cuda()\nEND\npython reported.py",
+		"```python\nTraceback (most recent call last):\n```":                                      "",
+		"PS C:\\my app> bun run a.ts":                                                             "bun run a.ts",
+		"# A_B=2 ./bench -m x":                                                                    "./bench -m x",
+		"$ docker run --entrypoint python3 acme/app:1 a.py":                                       "python3 a.py",
+		">>> import torch\nSegmentation fault":                                                    "cat >reported.py <<'END'\nimport torch\nEND\npython reported.py",
+		">>> rng_key = jax.random.PRNGKey(0)\n>>> t.pad_token = t.eos_token\n>>> api_key = 'abc'": "cat >reported.py <<'END'\nimport jax\nrng_key = jax.random.PRNGKey(0)\nt.pad_token = t.eos_token\napi_key = [hidden]\nEND\npython reported.py",
+		"julia> CUDA.versioninfo()":                                                               "",
 	} {
 		if got := Read([]byte(report)).Software.Command; got != want {
 			t.Errorf("%q\n got %q\nwant %q", report, got, want)
@@ -105,9 +139,11 @@ func TestSoftwareVaries(t *testing.T) {
 		"numpy==2.1.0\nnumba==0.59.1\nImportError: Numba needs NumPy 1.26 or less":                     {"numpy==2.1.0 ", "numpy==1.26.* ", "numba==0.59.1 "},
 		"pip install jax==0.6.1 jaxlib==0.6.1\npython -c 'import jax'":                                 {"jax==0.6.1 jaxlib==0.6.1 ", "jax==0.5.* jaxlib==0.5.* ", "jax==0.* "},
 		"GPU: RTX 5090\npip install nvidia-cuda-nvrtc-cu12==12.6.85 nvidia-cuda-runtime-cu12==12.6.77": {"nvrtc-cu12==12.6.85 ", "nvrtc-cu12==12.8.* "},
-		"[pip3] torch==2.5.1+cu121":                                                                    {"torch==2.5.1+cu121 ", "/whl/cu121", "framework/torch"},
-		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\nii  libnvidia-ml1  535.216.01-1  amd64":            {"libpocl2 "},
-		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\n$ clinfo\nNumber of platforms 0":                   {"libpocl2=3.1-3 clinfo "},
+		"GPU: A100\njax: 0.6.0": {"jax[cuda12]==0.6.0 "},
+		"```python\nMATRIX_SIZE = 8\nprint(f'{matrix.shape}')\n```":                         {"MATRIX_SIZE = 8"},
+		"[pip3] torch==2.5.1+cu121":                                                         {"torch==2.5.1+cu121 ", "/whl/cu121", "framework/torch"},
+		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\nii  libnvidia-ml1  535.216.01-1  amd64": {"libpocl2 "},
+		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\n$ clinfo\nNumber of platforms 0":        {"libpocl2=3.1-3 clinfo "},
 	} {
 		var all strings.Builder
 		for _, p := range softwarePlans(t, Read([]byte(report))) {
@@ -129,6 +165,11 @@ func TestTheirSoftwareGetsNoPrivilege(t *testing.T) {
 	for _, text := range []string{
 		"$ docker run --privileged --cap-add SYS_ADMIN --ipc host -v /:/mnt -e NVIDIA_DRIVER_CAPABILITIES=all -e LD_PRELOAD=x.so acme/app:1 ./app",
 		"$ ./app ${{ env.CALLERS_SECRET }}",
+		"$ ./app $\u200b{\x00{ env.CALLERS_SECRET }}",
+		"$ ./app ${{ matrix.base }} ${{ '${{' }}",
+		"$ ./app\u2028cap_add: [SYS_RAWIO]\u0085ipc: host\rextra_devices: [/dev/sda]",
+		"$ AMD_VISIBLE_DEVICES=all MELLANOX_VISIBLE_DEVICES=all APPTAINER_BIND=/ ./app",
+		"$ docker run --security-opt seccomp=unconfined --device /dev/sda --ulimit memlock=-1 --pid host --user 0 acme/app:1 ./app",
 		"```python\nprint('${{ env.CALLERS_SECRET }}')\n```",
 		"export CUDA_A='${{ env.CALLERS_SECRET }}'\n$ ./app",
 		"```python\nx = 1\nEND\nmounts: ['/:/mnt']\n```",
@@ -138,7 +179,10 @@ func TestTheirSoftwareGetsNoPrivilege(t *testing.T) {
 		report := Read([]byte(text))
 		plans(t, report)
 		for _, p := range softwarePlans(t, report) {
-			all := p.Probes[len(p.Probes)-1].Script + strings.Join(p.Recipe.Pip, " ")
+			all := p.Probes[len(p.Probes)-1].Script
+			if p.Recipe != nil {
+				all += strings.Join(p.Recipe.Pip, " ")
+			}
 			if len(p.Mounts)+len(p.Settings.Env) > 0 || regexp.MustCompile(`s3cr3t|SYS_ADMIN|localhost|whl`).MatchString(all) {
 				t.Errorf("%q gave:\n%s", text, report.MatrixWithSoftware())
 			}
@@ -166,6 +210,13 @@ func TestTheProbeTellsTheReportedFailureFromAnother(t *testing.T) {
 		{"a.so: undefined symbol: _Z1f", "echo '/b/a.so: undefined symbol: _Z1g'; exit 1", other},
 		{"ValueError: /home/a/x.bin has 12 rows at 0x7f00", "echo 'ValueError: /tmp/x.bin has 40 rows at 0xab'; exit 1", 1},
 		{"ValueError: /home/a/x.bin has 12 rows at 0x7f00", "echo 'KeyError: rows'; exit 1", other},
+		{"Number of platforms    0", "echo 'Number of platforms   0'", 1},
+		{"Number of platforms    0", "echo 'Number of platforms   10'", 0},
+		{"[opencl:cpu:0] Intel(R) OpenCL", "echo '[opencl:cpu:0] Intel'", 1},
+		{"[opencl:cpu:0] Intel(R) OpenCL", "echo '[opencl:cpu:0] Intel'; echo '[opencl:gpu:1] Intel'", 0},
+		{"deviceType = PHYSICAL_DEVICE_TYPE_CPU", "echo PHYSICAL_DEVICE_TYPE_CPU", 1},
+		{"deviceType = PHYSICAL_DEVICE_TYPE_CPU", "echo PHYSICAL_DEVICE_TYPE_CPU; echo PHYSICAL_DEVICE_TYPE_DISCRETE_GPU", 0},
+		{"It silently falls back to the CPU.", "echo done", other},
 		{"Segmentation fault", "kill -SEGV $$", 139},
 		{"Segmentation fault", "kill -ABRT $$", other},
 		{"Segmentation fault", "", other},

@@ -18,8 +18,8 @@ const (
 )
 
 // A variable is copied only if a GPU runtime reads it and it can name no file:
-// many load code or write logs. NVIDIA_* instruct the container toolkit on the
-// host, and stay out too.
+// many load code or write logs. NVIDIA_* and AMD_VISIBLE_DEVICES instruct a
+// container toolkit on the host, and stay out too.
 var (
 	loadsOrWrites = lazy.Regexp(`PATH|FILE|DIR|LIB|HOME|ROOT|PLUGIN|INJECT|PRELOAD|TOOLS|ADAPTER|DRIVERS|LAYER|DUMP|PIPE|FLAGS|OPTIONS|` +
 		`APPEND|COMPILER|CMD|COMMAND|NAME|ADDR|COMM_ID|SERVER|URL|VENDORS|_CC$|_CXX$`)
@@ -29,13 +29,16 @@ var (
 	// Where the reporter's own code runs anyway, a variable may name files of the
 	// container. These still stay out: they act on the host, on gpumatrix or on
 	// the probe's shell, or they would hide what the recipe has installed.
-	neverCopied  = matches(`^(?:(?:NVIDIA|GPUMATRIX|MATRIX|DOCKER|APPTAINER|SINGULARITY|BASH|CONDA)\w*|LD_PRELOAD|LD_AUDIT|ENV|PATH|HOME|SHELLOPTS|IFS|TMPDIR|VIRTUAL_ENV|PYTHONHOME)$`)
-	variableName = matches(`^[A-Za-z_]\w{0,80}$`)
-	pathValue    = matches(`^[\w .,:;=+*/-]{0,300}$`)
+	neverCopied    = matches(`^(?:(?:NVIDIA|GPUMATRIX|MATRIX|DOCKER|APPTAINER|SINGULARITY|BASH|CONDA)\w*|LD_PRELOAD|LD_AUDIT|ENV|PATH|HOME|SHELLOPTS|IFS|TMPDIR|VIRTUAL_ENV|PYTHONHOME)$`)
+	asksForDevices = matches(`^(?:AMD|MELLANOX|HABANA|ASCEND)_VISIBLE_DEVICES$`)
+	variableName   = matches(`^[A-Za-z_]\w{0,80}$`)
+	pathValue      = matches(`^[\w .,:;=+*/-]{0,300}$`)
 )
 
 func isCopied(name, value string, withSoftware bool) bool {
 	switch {
+	case asksForDevices(name):
+		return false
 	case strings.HasPrefix(name, overrideName):
 		return names.IsGPUVariable(name) && plainOverride().MatchString(value)
 	case withSoftware:

@@ -20,6 +20,11 @@ var (
 	longWord    = lazy.Regexp(`= *["']?[A-Za-z\d+_-]{28,}={0,2}`)
 )
 
+// isExpression matches the code that only looks as if it set a secret, such as
+// "rng_key = jax.random.key(0)" and "pad_token = tokenizer.eos_token". Hiding
+// the value would break the reporter's program.
+var isExpression = lazy.Regexp(`^[a-z_]+ = [a-z_][a-zA-Z_.]*(?:\([\w,.]{0,16}\)?,?|[(\[]|\.[a-z]+_token(?:_id)?)$`)
+
 var secretVariable = lazy.Regexp(`(?i)^` + secretName + `$`)
 
 // IsSecret reports whether a variable's name says that it holds a secret.
@@ -28,7 +33,12 @@ func IsSecret(name string) bool { return secretVariable().MatchString(name) }
 // Redact makes a line printable, and hides what looks like a secret by its name
 // or its shape. It comes before all reading, so that no fact can hold one.
 func Redact(line string) string {
-	line = secretValue().ReplaceAllString(printable(line), "${1}"+Hidden)
+	line = secretValue().ReplaceAllStringFunc(printable(line), func(match string) string {
+		if isExpression().MatchString(match) {
+			return match
+		}
+		return secretValue().ReplaceAllString(match, "${1}"+Hidden)
+	})
 	if strings.Contains(line, "@") && !strings.Contains(line, "@sha256:") {
 		line = login().ReplaceAllString(line, "${1}${2}"+Hidden+"@")
 	}

@@ -12,7 +12,11 @@ import (
 
 var (
 	// prompted matches a shell's prompt, with the name of a virtual environment before it.
-	prompted = lazy.Regexp(`^(?:\([\w.-]+\) )?(?:[$%❯]|\S+@\S+[$#]|\[\S+@[^\]]+\][$#]) +`)
+	prompted = lazy.Regexp(`^(?:\([\w.-]+\) )?(?:[$%❯]|\S+@\S+[$#]|\[\S+@[^\]]+\][$#]|PS [A-Z]:[^>]*>) +`)
+	// asRoot matches the start of a command behind a prompt that could also start a comment.
+	asRoot = lazy.Regexp(`^# +((?:\w+=\S* +)*\./\w)`)
+	// entrypoint is the flag of docker run that names the program.
+	entrypoint = lazy.Regexp(` --entrypoint[ =]["']?([\w./-]+)`)
 	// unprompted matches what is a command even with no prompt before it.
 	unprompted = lazy.Regexp(`^(?:(?:python[\d.]*|julia|bun|node|pytest|torchrun) (?:-\S+ |-[cem] |run |test$|\S+\.\w+\b)|cargo (?:run|test|bench)\b|\./\w)`)
 	// prefixes come before the program. The variables among them are facts of their own.
@@ -83,11 +87,15 @@ func commandAt(lines []paste.Line, image string) string {
 		return ""
 	}
 	text := strings.Trim(continued(lines, (*paste.Line).Code), "`")
+	text = asRoot().ReplaceAllString(text, "$$ $1")
 	prompt := prompted().FindString(text)
 	text = text[len(prompt):]
-	if _, inside, ok := strings.Cut(text, " "+image+" "); ok && image != "" && runCommand().MatchString(text) {
+	if flags, inside, ok := strings.Cut(text, " "+image+" "); ok && image != "" && runCommand().MatchString(text) {
 		// Only what runs inside is taken: the flags hold mounts and privileges.
 		prompt, text = "docker", strings.TrimSpace(inside)
+		if m := entrypoint().FindStringSubmatch(flags); m != nil {
+			text = m[1] + " " + text
+		}
 	}
 	text = prefixes().ReplaceAllString(text, "")
 	if strings.HasPrefix(text, "-") || prompt == "" && !unprompted().MatchString(text) || prompt == "" && l.Prose && strings.HasSuffix(text, ".") {
@@ -194,7 +202,8 @@ func typedAtPrompt(lines []paste.Line, lang language) snippet {
 		if text = text[len(prompt):]; prompt == "" || inquiry().MatchString(text) || prompt == "... " && s.text == "" {
 			continue
 		}
-		if s.text += text + "\n"; s.line == nil && !lang.start().MatchString(text) {
+		// An import alone is a program only if that is what fails.
+		if s.text += text + "\n"; s.line == nil && (!lang.start().MatchString(text) || lines[i].NearFailure) {
 			s.line = &lines[i]
 		}
 	}

@@ -101,10 +101,23 @@ func neededBy(command string, listed []Pin) []Pin {
 			pins = append(pins, Pin{Manager: Pip, Name: m[1]})
 		}
 	}
+	// In Julia a module has its package's name.
+	if strings.HasPrefix(WithoutFile(command), "julia") {
+		for _, m := range usingOf().FindAllStringSubmatch(command, -1) {
+			for name := range strings.SplitSeq(m[1], ",") {
+				if name = strings.TrimSpace(name); !slices.Contains([]string{"Base", "Core", "Main"}, name) {
+					pins = append(pins, Pin{Manager: Julia, Name: name})
+				}
+			}
+		}
+	}
 	return pins
 }
 
-var importOf = lazy.Regexp(`\b(?:import|from) (\w+)`)
+var (
+	importOf = lazy.Regexp(`\b(?:import|from) (\w+)`)
+	usingOf  = lazy.Regexp(`(?m)(?:^|["';] *)using ([A-Z]\w*(?:, *[A-Z]\w*)*)`)
+)
 
 func pinOn(l *paste.Line, table int) (manager string, match []string) {
 	for _, p := range pinLines {
@@ -173,7 +186,7 @@ func continued(lines []paste.Line, text func(*paste.Line) string) string {
 var frameworks = strings.Fields("torch jax jaxlib tensorflow cupy onnxruntime onnxruntime-gpu triton numpy numba vllm pyopencl wgpu")
 
 var (
-	namedVersion = lazy.Regexp(`\b([a-z][\w-]*)(?:\.jl)?(?: version| release)? ?(<=|>=|==|[<>:@ ]) *v?(\d+(?:\.\d+)+(?:\+[a-z][\w.]*\w)?|\d+\b)`)
+	namedVersion = lazy.Regexp(`\b([a-z][\w-]*)(?:\.jl)?(?: version| release)? *(<=|>=|==|[<>:@ ]) *v?(\d+(?:\.\d+)+(?:(?:rc|a|b|\.dev|\.post)\d+)?(?:\+[a-z][\w.]*\w)?|\d+\b)`)
 	asksFor      = lazy.Regexp(`requir|needs?\b|expect|\bor (?:less|newer|later|higher)|compiled (?:using|against)|downgrade|upgrade`)
 )
 
