@@ -14,6 +14,8 @@ import (
 const (
 	// A longer list than mostChosen is a whole environment, and not a choice of the reporter's.
 	mostChosen = 12
+	// mostInstalled is beyond any real environment's packages for GPUs.
+	mostInstalled = 200
 	// mostSuspects bounds the packages that get neighbouring versions, since each version is an image to build.
 	mostSuspects = 2
 )
@@ -66,7 +68,7 @@ func worthInstalling(r *Report, ownImage bool) []results.Package {
 			chosen = append(chosen, p)
 		}
 	}
-	return chosen
+	return chosen[:min(len(chosen), mostInstalled)]
 }
 
 // addPackages lists the packages to install, and makes axes of the versions that may decide.
@@ -106,19 +108,24 @@ func (p *program) addPackages(r *Report, s stack) {
 }
 
 // cudaBuild returns the name under which pip has a framework for CUDA. People
-// write the bare name, which for CuPy has no wheels and for JAX no GPU support.
+// write the bare name, which for CuPy has no wheels and for others no GPU support.
 func cudaBuild(r *Report, name string, major int) string {
-	hasPlugin := slices.ContainsFunc(r.Software.Packages, func(p results.Package) bool { return isJAXPlugin(p.Name + p.Version) })
+	listed := slices.ContainsFunc(r.Software.Packages, func(p results.Package) bool {
+		return strings.HasPrefix(p.Name, name) && isGPUBuild(p.Name+p.Version)
+	})
 	switch {
 	case name == "cupy":
 		return fmt.Sprintf("cupy-cuda%dx", major)
-	case name == "jax" && major >= 12 && !hasPlugin && r.Facts.Cause != "no-device": // The lack of it may be the bug.
+	case r.Facts.Cause == "no-device": // The build for the CPU may be the bug.
+	case name == "onnxruntime" && !listed:
+		return "onnxruntime-gpu"
+	case name == "jax" && major >= 12 && !listed:
 		return fmt.Sprintf("jax[cuda%d]", major)
 	}
 	return name
 }
 
-var isJAXPlugin = matches(`^jax.*cuda`)
+var isGPUBuild = matches(`cuda|-gpu`)
 
 type packageAxis struct {
 	axis

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/lazy"
+	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/names"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/reader"
 	"github.com/gpumatrix/gpumatrix/probes"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // programRecipe names the image that holds the reporter's software.
@@ -41,6 +43,29 @@ func (d *draft) withTheirApt(packages []string, on base) []string {
 // wheelVariant is the end of a version that only PyTorch's own index has.
 var wheelVariant = lazy.Regexp(`^\d[\w.]*\+(cu\d+|rocm[\d.]+|xpu|cpu)$`)
 
+// torchIndex returns the folder of PyTorch's own index that has the reporter's
+// build, or "" if the usual index will do. That one has only builds for CUDA.
+func (d *draft) torchIndex() string {
+	i := slices.IndexFunc(d.program.packages, func(p results.Package) bool { return p.Manager == reader.Pip && p.Name == "torch" })
+	if i < 0 {
+		return ""
+	}
+	version, channel := d.program.packages[i].Version, ""
+	if strings.Contains(version, ".dev") {
+		channel = "nightly/"
+	}
+	switch m := wheelVariant().FindStringSubmatch(version); {
+	case m != nil:
+		return channel + m[1]
+	case d.report.captured, d.report.Facts.Cause == "no-device": // The wrong build may be the bug.
+	case d.report.vendor() == names.AMD && d.stack.toolkit != "":
+		return channel + "rocm" + d.stack.toolkit
+	case d.report.vendor() == names.Intel:
+		return channel + "xpu"
+	}
+	return ""
+}
+
 // writeProgram writes the probes that run the reporter's software, and adds its recipe.
 func (d *draft) writeProgram() {
 	p := &d.program
@@ -52,14 +77,8 @@ func (d *draft) writeProgram() {
 	}
 	recipe.WriteString("from: ${{ matrix.base }}\n")
 	var env []string
-	for _, pkg := range p.packages {
-		if m := wheelVariant().FindStringSubmatch(pkg.Version); m != nil && pkg.Name == "torch" && env == nil {
-			index := "https://download.pytorch.org/whl/"
-			if strings.Contains(pkg.Version, ".dev") {
-				index += "nightly/"
-			}
-			env = append(env, "PIP_EXTRA_INDEX_URL:"+quoted(index+m[1]))
-		}
+	if index := d.torchIndex(); index != "" {
+		env = append(env, "PIP_EXTRA_INDEX_URL:"+quoted("https://download.pytorch.org/whl/"+index))
 	}
 	// On a plain system, systemRecipe has installed these.
 	if d.image != "" {
@@ -95,12 +114,12 @@ func (d *draft) writeProbes() {
 		d.WriteString("\nprobes:\n" + indent(d.report.failure.probe(d.program.command), "  "))
 		return
 	}
-	names := []string{"toolkit", "copy", "stream", "gc", "kernel"}
+	builtin := []string{"toolkit", "copy", "stream", "gc", "kernel"}
 	for _, pkg := range d.program.packages {
-		if name := "framework/" + reader.Module(pkg.Name); probes.Expand(name) != nil && !slices.Contains(names, name) {
-			names = append(names, name)
+		if name := "framework/" + reader.Module(pkg.Name); probes.Expand(name) != nil && !slices.Contains(builtin, name) {
+			builtin = append(builtin, name)
 		}
 	}
 	d.WriteString("\n# The report has no command that can be run. Add the failing program as a probe.\n")
-	d.WriteString("probes: [" + strings.Join(names, ", ") + "]\n")
+	d.WriteString("probes: [" + strings.Join(builtin, ", ") + "]\n")
 }

@@ -80,6 +80,8 @@ func TestPackagesAreRead(t *testing.T) {
 		"Could you try pip install torch==2.7.0?":                                                         "",
 		"CuPy Version       : 14.0.0rc1":                                                                  "pip cupy 14.0.0rc1",
 		"$ julia -e 'using AMDGPU, Base; ROCArray([1])'":                                                  "julia AMDGPU ",
+		"Julia packages:\n- CUDA: 5.9.6\n- CUDA_Driver_jll: 13.1.0+2\n\nToolchain:\n- Julia: 1.12.4":      "julia CUDA 5.9.6",
+		"### ONNX Runtime Version or Commit ID\n\n1.17.0":                                                 "pip onnxruntime 1.17.0",
 		"Step 12\nloss 0.25": "",
 	} {
 		var got []string
@@ -107,6 +109,8 @@ func TestTheCommandIsRead(t *testing.T) {
 		">>> torch.__version__\n'2.1'\n>>> torch.ones(1).cuda()\nRuntimeError: x":                 "cat >reported.py <<'END'\nimport torch\ntorch.ones(1).cuda()\nEND\npython reported.py",
 		"```python\nTraceback (most recent call last):\n```":                                      "",
 		"PS C:\\my app> bun run a.ts":                                                             "bun run a.ts",
+		"```shell\nllama-bench -m a.gguf\n```\n```\n./lib/libcudnn.so.9\n```\nBus error":          "llama-bench -m a.gguf",
+		"A minimal working example:\n\n```julia\nusing CUDA\n```":                                 "cat >reported.jl <<'END'\nusing CUDA\nEND\njulia reported.jl",
 		"# A_B=2 ./bench -m x":                                                                    "./bench -m x",
 		"$ docker run --entrypoint python3 acme/app:1 a.py":                                       "python3 a.py",
 		">>> import torch\nSegmentation fault":                                                    "cat >reported.py <<'END'\nimport torch\nEND\npython reported.py",
@@ -139,11 +143,13 @@ func TestSoftwareVaries(t *testing.T) {
 		"numpy==2.1.0\nnumba==0.59.1\nImportError: Numba needs NumPy 1.26 or less":                     {"numpy==2.1.0 ", "numpy==1.26.* ", "numba==0.59.1 "},
 		"pip install jax==0.6.1 jaxlib==0.6.1\npython -c 'import jax'":                                 {"jax==0.6.1 jaxlib==0.6.1 ", "jax==0.5.* jaxlib==0.5.* ", "jax==0.* "},
 		"GPU: RTX 5090\npip install nvidia-cuda-nvrtc-cu12==12.6.85 nvidia-cuda-runtime-cu12==12.6.77": {"nvrtc-cu12==12.6.85 ", "nvrtc-cu12==12.8.* "},
-		"GPU: A100\njax: 0.6.0": {"jax[cuda12]==0.6.0 "},
-		"```python\nMATRIX_SIZE = 8\nprint(f'{matrix.shape}')\n```":                         {"MATRIX_SIZE = 8"},
-		"[pip3] torch==2.5.1+cu121":                                                         {"torch==2.5.1+cu121 ", "/whl/cu121", "framework/torch"},
-		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\nii  libnvidia-ml1  535.216.01-1  amd64": {"libpocl2 "},
-		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\n$ clinfo\nNumber of platforms 0":        {"libpocl2=3.1-3 clinfo "},
+		"GPU: RX 7900 XT\nROCm: 6.2\nPyTorch version: 2.5.1":                                           {"/whl/rocm6.2"},
+		"GPU: A100\nonnxruntime 1.17.0":                                                                {"onnxruntime-gpu==1.17.0 "},
+		"GPU: A100\njax: 0.6.0":                                                                        {"jax[cuda12]==0.6.0 "},
+		"```python\nMATRIX_SIZE = 8\nprint(f'{matrix.shape}')\n```":                                    {"MATRIX_SIZE = 8"},
+		"[pip3] torch==2.5.1+cu121":                                                                    {"torch==2.5.1+cu121 ", "/whl/cu121", "framework/torch"},
+		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\nii  libnvidia-ml1  535.216.01-1  amd64":            {"libpocl2 "},
+		"OS: Debian 12\nii  libpocl2  3.1-3  amd64\n$ clinfo\nNumber of platforms 0":                   {"libpocl2=3.1-3 clinfo "},
 	} {
 		var all strings.Builder
 		for _, p := range softwarePlans(t, Read([]byte(report))) {

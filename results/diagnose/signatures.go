@@ -97,6 +97,7 @@ var signatures = []signature{
 	}},
 	{cause: gpuHang, messages: []string{
 		"reason :GPU Hang", "MES failed to respond", "ERROR_DEVICE_LOST", "ErrorDeviceLost", "GPU HANG: ecode", "amdgpu: GPU reset begin",
+		"vk::DeviceLostError", "ggml_vulkan: device lost",
 		"GPU has fallen off the bus", "CUDA_ERROR_LAUNCH_TIMEOUT", "the launch timed out and was terminated",
 	}},
 	{cause: featureUnsupported, messages: []string{

@@ -71,7 +71,7 @@ var (
 	// failVerb outweighs a good word: "the stable release crashes".
 	failVerb = lazy.Regexp(`\b(?:fails|failed|crashes|crashed|hangs|hung|aborts|aborted|dies|died|segfaults|breaks|broke)\b`)
 	// otherMeaning matches the other meanings of the words above.
-	otherMeaning = lazy.Regexp(`\b(?:i am|i'm|we are|we're|i|we|at|for|your|great|nice) work(?:ing)?\b|\bworking (?:dir|set)|` +
+	otherMeaning = lazy.Regexp(`\b(?:i am|i'm|we are|we're|i|we|at|for|your|great|nice) work(?:ing)?\b|\bworking (?:dir|set|example)|` +
 		`\b(?:is|are|was|gpu|card|device|i|we) pass(?:ed)?\b|\bpass(?:es|ed)?(?:[ -]through| \w+=| --| the | an? )|` +
 		`\bfine[ -]?tun|\bstable[ -]diffusion|\b(?:clean|normal) (?:install|env|venv|user|build)|` +
 		`\bplease (?:provide|find|see|describe|complete|fill|paste|include|attach|share|note|specify|list)\b|` +

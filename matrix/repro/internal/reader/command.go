@@ -19,12 +19,15 @@ var (
 	entrypoint = lazy.Regexp(` --entrypoint[ =]["']?([\w./-]+)`)
 	// unprompted matches what is a command even with no prompt before it.
 	unprompted = lazy.Regexp(`^(?:(?:python[\d.]*|julia|bun|node|pytest|torchrun) (?:-\S+ |-[cem] |run |test$|\S+\.\w+\b)|cargo (?:run|test|bench)\b|\./\w)`)
+	// withFlags is a command too, if it starts a code block.
+	withFlags = lazy.Regexp(`^[\w./-]+ (?:\w+ )?--?[a-z]`)
 	// prefixes come before the program. The variables among them are facts of their own.
 	prefixes = lazy.Regexp(`^(?:(?:sudo(?: -E)?|env|time|uv run|poetry run|\w+=(?:"[^"]*"|'[^']*'|\S*)) +)*`)
 	// chores install, move about or show files, and are never the failing program.
 	chores = lazy.Regexp(`^(?:(?:pip3?|uv|poetry|conda|mamba|micromamba|apt|apt-get|dpkg|dnf|yum|pacman|npm|git|curl|wget|cd|ls|cat|echo|export|set|unset|source|env|printenv|` +
 		`which|grep|tail|ldd|uname|lspci|lsmod|modinfo|lsb_release|dmesg|journalctl|systemctl|wsl|kubectl|docker|podman|nerdctl|apptainer|singularity|ssh|groups|id|sleep|nvidia-ctk)(?: |$)|` +
-		`(?:/bin/)?(?:ba)?sh$|\S+ -m pip |bun (?:add|install|i) |\w+=\S*$)|--version|collect_env|versioninfo`)
+		`(?:/bin/)?(?:ba)?sh$|\S+ -m pip |bun (?:add|install|i) |\w+=\S*$)|--version|collect_env|versioninfo|` +
+		`^\S+\.so[\d.]*(?:$|[ :])|^(?:find|cmake|make|amdgpu-install|chmod|mkdir|rm|cp|ln|tar) `)
 	// inspectors describe a machine. One is the failing program only if the failure is in its output.
 	inspectors = lazy.Regexp(`^(?:nvidia-smi|nvidia-container-cli|nvcc|rocminfo|rocm-smi|amd-smi|hipconfig|clinfo|sycl-ls|vulkaninfo)(?: |$)`)
 )
@@ -68,7 +71,7 @@ func WriteFile(name, text string) string {
 func bestCommand(lines []paste.Line, failure int, image string) (best string, from *paste.Line) {
 	for i := range lines {
 		l := &lines[i]
-		command := commandAt(lines[i:], image)
+		command := commandAt(lines[i:], image, l.Fenced && !lines[i-1].Fenced)
 		if command == "" || chores().MatchString(command) || inspectors().MatchString(command) && (!l.NearFailure || l.Number > failure) {
 			continue
 		}
@@ -81,7 +84,7 @@ func bestCommand(lines []paste.Line, failure int, image string) (best string, fr
 }
 
 // commandAt returns the command that starts on the first line, if one does.
-func commandAt(lines []paste.Line, image string) string {
+func commandAt(lines []paste.Line, image string, startsBlock bool) string {
 	l := &lines[0]
 	if l.Text == "" {
 		return ""
@@ -98,7 +101,8 @@ func commandAt(lines []paste.Line, image string) string {
 		}
 	}
 	text = prefixes().ReplaceAllString(text, "")
-	if strings.HasPrefix(text, "-") || prompt == "" && !unprompted().MatchString(text) || prompt == "" && l.Prose && strings.HasSuffix(text, ".") {
+	plainly := unprompted().MatchString(text) || startsBlock && withFlags().MatchString(text)
+	if strings.HasPrefix(text, "-") || prompt == "" && (!plainly || l.Prose && strings.HasSuffix(text, ".")) {
 		return ""
 	}
 	return withOpenQuote(text, lines[1:])

@@ -54,6 +54,8 @@ var tables = []struct {
 	{Pip, lazy.Regexp(`^package +version|\bpip3? list\b`), lazy.Regexp(`^` + packageName + ` +` + packageVersion + `$`)},
 	{Conda, lazy.Regexp(`packages in environment at|\b(?:conda|mamba|micromamba) list\b`), lazy.Regexp(`^` + packageName + ` +` + packageVersion + ` +\w\S*(?: +\S+)?$`)},
 	{Conda, lazy.Regexp(`^dependencies:$`), lazy.Regexp(`^` + packageName + `=` + packageVersion + `(?:=\S+)?$`)},
+	// CUDA.versioninfo() also lists the binaries, named _jll, that follow from these.
+	{Julia, lazy.Regexp(`^julia packages:$`), lazy.Regexp(`^([A-Z][A-Za-z\d]*): ` + packageVersion + `$`)},
 }
 
 // Pins returns the packages that a report names: for each, the version of the
@@ -69,7 +71,7 @@ func Pins(lines []paste.Line, command string, installed []Pin) []Pin {
 	table := -1
 	for i := range lines {
 		l := &lines[i]
-		if l.Prose || prompted().MatchString(l.Text) {
+		if l.Prose || prompted().MatchString(l.Text) || strings.HasSuffix(l.Text, ":") {
 			table = -1
 		}
 		for t := range tables {
@@ -187,6 +189,9 @@ var frameworks = strings.Fields("torch jax jaxlib tensorflow cupy onnxruntime on
 
 var (
 	namedVersion = lazy.Regexp(`\b([a-z][\w-]*)(?:\.jl)?(?: version| release)? *(<=|>=|==|[<>:@ ]) *v?(\d+(?:\.\d+)+(?:(?:rc|a|b|\.dev|\.post)\d+)?(?:\+[a-z][\w.]*\w)?|\d+\b)`)
+	// versionField is the heading of an issue form's field, and bareVersion its answer.
+	versionField = lazy.Regexp(`\b(pytorch|jax|tensorflow|cupy|onnx ?runtime|numba|vllm)\S* version`)
+	bareVersion  = lazy.Regexp(`^v?\d+\.\d[\w.+]{0,50}$`)
 	asksFor      = lazy.Regexp(`requir|needs?\b|expect|\bor (?:less|newer|later|higher)|compiled (?:using|against)|downgrade|upgrade`)
 )
 
@@ -204,6 +209,11 @@ func mentions(lines []paste.Line, listed []Pin) []Pin {
 	var pins []Pin
 	for i := range lines {
 		l := &lines[i]
+		if m := versionField().FindStringSubmatch(l.Label); m != nil && l.Value == 0 && bareVersion().MatchString(l.Text) {
+			p := known[Module(strings.ReplaceAll(m[1], " ", ""))]
+			p.Line, p.Version = l, strings.TrimPrefix(l.Text, "v")
+			pins = append(pins, p)
+		}
 		found := namedVersion().FindAllStringSubmatchIndex(l.Lower, -1)
 		for n, m := range found {
 			p, ok := known[Module(l.Lower[m[2]:m[3]])]
