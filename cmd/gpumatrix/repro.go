@@ -64,7 +64,11 @@ func (f *reproFlags) run(cmd *cobra.Command, args []string) error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return errors.New("the report is empty; name a file that holds its text, or pipe the text in")
 	}
-	answer := reproAnswer{Report: repro.Read(data)}
+	report, err := repro.Load(data)
+	if err != nil {
+		return err
+	}
+	answer := reproAnswer{Report: report}
 	if answer.Matrix = answer.Report.Matrix(); f.withSoftware {
 		answer.Matrix = answer.MatrixWithSoftware()
 	}

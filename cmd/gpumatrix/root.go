@@ -25,7 +25,7 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Running a matrix", newRun(), newPlan(), newInit(), newDoctor())
 	addGroup(root, "Checking a release", newAudit())
 	addGroup(root, "Reading results", newReport(), newLogs(), newMerge(), newDiff())
-	addGroup(root, "Finding a cause", newRepro(), newDiagnose(), newExplain(), newBisect(), newScript(), newShell())
+	addGroup(root, "Finding a cause", newCapture(), newRepro(), newDiagnose(), newExplain(), newBisect(), newScript(), newShell())
 	root.AddCommand(newProbes(), newImages(), newClean(), newSchema(), newVersion())
 	return root
 }

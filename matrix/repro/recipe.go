@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/lazy"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/names"
 	"github.com/gpumatrix/gpumatrix/matrix/repro/internal/reader"
@@ -112,6 +113,11 @@ func (d *draft) writeProgram() {
 func (d *draft) writeProbes() {
 	if d.program.command != "" {
 		d.WriteString("\nprobes:\n" + indent(d.report.failure.probe(d.program.command), "  "))
+		// Without its Cargo features a program may rightly use no GPU.
+		hasFeatures := slices.ContainsFunc(d.program.axes, func(a axis) bool { return a.name == "feature" })
+		if d.report.usesDevice && !d.report.skipsInit && d.device == matrix.GPU && !hasFeatures {
+			d.WriteString("    uses_device: true # A run that falls back to the CPU shows nothing.\n")
+		}
 		return
 	}
 	builtin := []string{"toolkit", "copy", "stream", "gc", "kernel"}

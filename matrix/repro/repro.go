@@ -44,10 +44,10 @@ type Facts struct {
 // A Source is the line that one fact came from.
 type Source struct {
 	// Fact is the JSON name of a field of Facts, "env.NAME", "package.NAME",
-	// "runtime", "backend" or "generation".
+	// "runtime", "backend" or "generation", or for a capture "libraries", "init" or "ended".
 	Fact  string `json:"fact"`
 	Value string `json:"value"`
-	// Line counts from 1.
+	// Line counts from 1, and is 0 for what a capture measured.
 	Line int    `json:"line"`
 	Text string `json:"text"`
 }
@@ -80,6 +80,8 @@ type Report struct {
 	// captured marks a capture, and skipsInit one whose command must run without init:
 	// either that failed too, or there is no GPU for it to open.
 	captured, skipsInit bool
+	// usesDevice is set if the failing command got as far as the GPU, or failed to find one.
+	usesDevice bool
 }
 
 // Software is what the reporter installed and ran.
@@ -110,13 +112,19 @@ func Read(data []byte) *Report {
 	r.Software.Command = reader.Command(lines, diagnosis.Line, usableImage(r.Facts.Image))
 	r.recordPins(reader.Pins(lines, r.Software.Command, nil))
 	r.involved = reader.Involved(r.Software.Packages, r.Software.Command, text)
+	r.usesDevice = !isOfLoading(diagnosis.Cause) && !onlyImports(r.Software.Command)
 	if r.vendor() == "" && namesCPURuntime(text) {
 		r.device = matrix.CPU
 	}
 	return r
 }
 
-var namesCPURuntime = matches(`(?i)\bpocl|lavapipe`)
+var (
+	namesCPURuntime = matches(`(?i)\bpocl|lavapipe`)
+	// These two show that a program may fail, and so also succeed, before it opens a GPU.
+	isOfLoading = matches(`^(?:library-missing|library-version-mismatch|glibc-too-old|illegal-instruction)$`)
+	onlyImports = matches(`^(?:cat >.*\n(?:(?:import|from|using) [^;\n]*\n)+END\n.*|\S+ -[ce] ["'](?:import|from|using) [^;\n]*["'])$`)
+)
 
 func sourceOf(c reader.Claim) Source {
 	return Source{strings.TrimSuffix(string(c.Key)+"."+c.Name, "."), c.Value, c.Line.Number, c.Line.Shown}

@@ -114,7 +114,7 @@ func TestTheCommandIsRead(t *testing.T) {
 		"# A_B=2 ./bench -m x":                                                                    "./bench -m x",
 		"$ docker run --entrypoint python3 acme/app:1 a.py":                                       "python3 a.py",
 		">>> import torch\nSegmentation fault":                                                    "cat >reported.py <<'END'\nimport torch\nEND\npython reported.py",
-		">>> rng_key = jax.random.PRNGKey(0)\n>>> t.pad_token = t.eos_token\n>>> api_key = 'abc'": "cat >reported.py <<'END'\nimport jax\nrng_key = jax.random.PRNGKey(0)\nt.pad_token = t.eos_token\napi_key = [hidden]\nEND\npython reported.py",
+		">>> rng_key = jax.random.PRNGKey(0)\n>>> t.pad_token = t.eos_token\n>>> api_key = 'abc'": "cat >reported.py <<'END'\nimport jax\nrng_key = jax.random.PRNGKey(0)\nt.pad_token = t.eos_token\napi_key = '[hidden]'\nEND\npython reported.py",
 		"julia> CUDA.versioninfo()":                                                               "",
 	} {
 		if got := Read([]byte(report)).Software.Command; got != want {

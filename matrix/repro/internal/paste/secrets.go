@@ -23,7 +23,7 @@ var (
 // isExpression matches the code that only looks as if it set a secret, such as
 // "rng_key = jax.random.key(0)" and "pad_token = tokenizer.eos_token". Hiding
 // the value would break the reporter's program.
-var isExpression = lazy.Regexp(`^[a-z_]+ = [a-z_][a-zA-Z_.]*(?:\([\w,.]{0,16}\)?,?|[(\[]|\.[a-z]+_token(?:_id)?)$`)
+var isExpression = lazy.Regexp(`^[a-z_]+ = [a-z_][a-zA-Z_.]*(?:\([\w,.]{0,16}\)?,?|[(\[]|\.\w+[(\[]\S*|\.[a-z]+_token(?:_id)?)$`)
 
 var secretVariable = lazy.Regexp(`(?i)^` + secretName + `$`)
 
@@ -37,7 +37,12 @@ func Redact(line string) string {
 		if isExpression().MatchString(match) {
 			return match
 		}
-		return secretValue().ReplaceAllString(match, "${1}"+Hidden)
+		// The quotes stay, so that a program with this line in it can still run.
+		quote := ""
+		if strings.ContainsAny(match[len(match)-1:], `"'`) {
+			quote = match[len(match)-1:]
+		}
+		return secretValue().ReplaceAllString(match, "${1}"+quote+Hidden+quote)
 	})
 	if strings.Contains(line, "@") && !strings.Contains(line, "@sha256:") {
 		line = login().ReplaceAllString(line, "${1}${2}"+Hidden+"@")
