@@ -116,8 +116,8 @@ func (d *Diff) addCell(older, newer *Cell, hidden map[string][2]*Check, inScope 
 		if pair, ok := hidden[listed.Probe]; ok && !worse(was, is) {
 			was, is = pair[0], pair[1]
 		}
-		// Files that nothing was found against leave no check behind.
-		if was == nil && is.Predicted && is.Status.Failed() && older.Audit.Verdict != "" && older.Audit.Verdict != "unknown" {
+		// Files that nothing was found against leave no result behind.
+		if (was == nil || was.Status == NotRun) && is.Predicted && is.Status.Failed() && older.Audit.Verdict != "" && older.Audit.Verdict != "unknown" {
 			d.Regressions = append(d.Regressions, Change{Cell: newer.ID, Axes: newer.Axes, Probe: is.Probe, New: is.Status, Check: is})
 		} else if inScope(listed) {
 			d.add(newer, listed.Probe, was, is)

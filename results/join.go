@@ -59,7 +59,7 @@ func newJoin(first *Cell) *join {
 
 func (j *join) add(run *Run, cell *Cell, logs *logReader) {
 	j.optional = j.optional && cell.Optional
-	ran := slices.ContainsFunc(cell.Checks, func(c Check) bool { return c.Status != NotRun })
+	ran := slices.ContainsFunc(cell.Checks, func(c Check) bool { return c.Status != NotRun && !c.Predicted })
 	if ran {
 		j.ran = append(j.ran, cell)
 	}
@@ -68,7 +68,8 @@ func (j *join) add(run *Run, cell *Cell, logs *logReader) {
 		if _, seen := j.index[check.Probe]; !seen {
 			j.index[check.Probe], j.probes = len(j.probes), append(j.probes, check.Probe)
 		}
-		if check.Status == NotRun {
+		// An audit judges the cells that ran nowhere too.
+		if check.Status == NotRun || check.Predicted {
 			c := candidate{Check: check, started: check.Started, logs: logs}
 			if ran && !run.Merged {
 				c.started = cmp.Or(cell.Started, run.Started)
@@ -147,8 +148,8 @@ func (t *trial) offer(at int, c candidate) {
 // checks that did not run it prefers the one that says most about why.
 func (c candidate) compare(d candidate) int {
 	order := cmp.Or(c.started.Compare(d.started), c.Severity()-d.Severity())
-	if c.Status == NotRun {
-		order = cmp.Or(compareBools(d.Conditional, c.Conditional), compareBools(c.Selected, d.Selected), compareBools(c.Expected, d.Expected), order)
+	if c.Status == NotRun || d.Status == NotRun {
+		order = cmp.Or(compareBools(c.Status != NotRun, d.Status != NotRun), compareBools(d.Conditional, c.Conditional), compareBools(c.Selected, d.Selected), compareBools(c.Expected, d.Expected), order)
 	}
 	if order != 0 {
 		return order

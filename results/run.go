@@ -95,14 +95,15 @@ type Check struct {
 	// plain pass or unsupported, a known failure, or a check that a known
 	// failure blocked. It is false for a known failure that now passes.
 	Expected bool `json:"expected" public:"as-is"`
-	// Selected is false for a check that the command line left out.
+	// Selected is false for a check that the command line left out, and for an
+	// audit that found nothing against its cell.
 	Selected bool   `json:"selected" public:"as-is"`
 	Reason   string `json:"reason" public:"text"`
 	// Conditional marks a check that did not run, and whose condition on facts
 	// was never decided, so that it may not belong to the cell at all.
 	Conditional bool `json:"conditional,omitempty" public:"as-is"`
-	// Predicted marks a failure or an error that comes from reading the user's
-	// files, with nothing run. It can count against a cell, but never as a test of it.
+	// Predicted marks a check that comes from reading the user's files, with
+	// nothing run. It never passes: it can count against a cell, but never as a test of it.
 	Predicted bool `json:"predicted,omitempty" public:"as-is"`
 	// Unfinished marks a check that was not reached, or whose repeats or log
 	// were cut short. A resumed run repeats its cell.

@@ -22,8 +22,8 @@ type Package struct {
 	Version string `json:"version"`
 }
 
-// An Audit is a prediction from the user's compiled files. One that condemns a
-// cell is also among its checks, as a Predicted failure.
+// An Audit is a prediction from the user's compiled files. It is also among the
+// cell's checks: as a Predicted failure if it condemns the cell, and else as not run.
 type Audit struct {
 	// Verdict is cannot, partial, jit, clear or unknown.
 	Verdict string `json:"verdict" public:"as-is"`

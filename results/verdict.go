@@ -31,9 +31,10 @@ func (c Check) Unexpected() bool {
 }
 
 // InScope reports whether a check has a say in the run's verdict. One that the
-// command line left out has none, until runs are merged.
+// command line left out has none, until runs are merged. Nor has an audit that
+// found nothing against its cell.
 func (r *Run) InScope(check Check) bool {
-	return check.Selected || check.Status != NotRun || r.Merged
+	return check.Selected || check.Status != NotRun || r.Merged && !check.Predicted
 }
 
 // Verdict applies the exit rule.

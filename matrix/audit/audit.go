@@ -70,6 +70,11 @@ func Files(ctx context.Context, names []string, options Options) (*Report, error
 		return nil, err
 	}
 	if len(names) == 0 {
+		for _, image := range images {
+			if image.Damage != nil {
+				return nil, image.Damage
+			}
+		}
 		r.release, images = judge.NewRelease(images...), nil
 	}
 	targets := options.targets(images)
@@ -155,7 +160,7 @@ func readImages(ctx context.Context, refs []string) (images []*contents.Package,
 		// The default engine is Docker or Podman, and both export.
 		image, err := contents.ReadImage(ctx, e.(engine.Exporter), ref, ref)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%s: %w", ref, err)
 		}
 		images = append(images, image)
 	}

@@ -19,6 +19,12 @@ type job struct {
 	// exclusive holds the paths that no other cell may use while this one runs.
 	exclusive []string
 	history
+	// audited means that the cell is to have the check audit. Then audit holds the
+	// files, and predicted and prediction what they mean for the cell's claims.
+	audited    bool
+	audit      *audit
+	predicted  results.Check
+	prediction results.Audit
 	// cutShort is set while the journal holds an attempt that lost its host.
 	cutShort *record
 }
@@ -79,6 +85,9 @@ func (j *job) selectChecks(patterns []string, matched map[string]bool) {
 			}
 		}
 	}
+	if len(j.plan.Audit) > 0 && (len(patterns) == 0 || slices.Contains(patterns, auditProbe)) {
+		j.audited, matched[auditProbe] = true, true
+	}
 	if len(j.selected) > 0 {
 		j.selected[results.SetupProbe], j.selected[results.InitProbe] = true, true
 	}
@@ -106,7 +115,7 @@ func (j *job) blank() results.Cell {
 		}
 		cell.Checks = append(cell.Checks, check)
 	}
-	return j.withHistory(cell)
+	return j.withAudit(j.withHistory(cell))
 }
 
 // unreached returns a check as it stands until its probe has run.

@@ -126,7 +126,7 @@ func (r *record) setLost(err error) {
 }
 
 func hasFailure(cell results.Cell) bool {
-	return slices.ContainsFunc(cell.Checks, results.Check.Unexpected)
+	return slices.ContainsFunc(cell.Checks, func(c results.Check) bool { return c.Unexpected() && !c.Predicted })
 }
 
 // noteLast adds what was observed when the cell had ended.

@@ -129,9 +129,10 @@ func (r *runner) carryOver() error {
 }
 
 // reopened returns a stored cell without what this run must decide anew: an
-// earlier doubt about its image, and verdicts that looked fine but were cut short.
+// earlier doubt about its image, its audit, and verdicts that looked fine but were cut short.
 func reopened(cell results.Cell) *results.Cell {
-	cell.Checks = slices.DeleteFunc(slices.Clone(cell.Checks), func(c results.Check) bool { return c.Probe == results.ImageCheck })
+	cell.Audit = results.Audit{}
+	cell.Checks = slices.DeleteFunc(slices.Clone(cell.Checks), func(c results.Check) bool { return c.Probe == results.ImageCheck || c.Predicted })
 	for i, check := range cell.Checks {
 		if check.Unfinished && check.Expected {
 			cell.Checks[i] = unreached(check)
@@ -199,7 +200,9 @@ func (j *job) firstRecord() results.Cell {
 	cell.Fingerprint.Test, cell.Fingerprint.Source = j.fingerprint.Test, j.fingerprint.Source
 	if j.finishedEarlier() {
 		cell.Checks = slices.Clone(cell.Checks)
+		cell = j.withAudit(cell)
 	} else {
+		cell.Audit = j.prediction
 		cell.Checks = j.withEarlier(j.blank().Checks, func(results.Check) bool { return true })
 	}
 	if j.unconfirmed != nil {

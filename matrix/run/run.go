@@ -73,6 +73,7 @@ func Matrix(ctx context.Context, m *matrix.Matrix, options Options) (*results.Ru
 	}
 	r.emit(Event{Kind: Started, Dir: r.journal.Dir(), Snapshot: r.journal.Snapshot})
 	r.runJobs()
+	r.auditCells()
 	failedFast := errors.Is(context.Cause(r.ctx), errFailFast)
 	if failedFast {
 		r.explainUnreached()
@@ -145,6 +146,7 @@ func (r *runner) openJournal() (err error) {
 			return err
 		}
 	}
+	r.auditClaims()
 	plan := &results.Run{
 		Name: r.matrix.Name, Subject: r.options.Subject, Version: r.options.Version, File: r.matrix.Path,
 		Axes: r.matrix.Axes, Excluded: r.matrix.Excluded(), Shard: r.options.Shard, Probes: r.options.Probes, Sample: r.matrix.Sample,

@@ -19,7 +19,7 @@ func Script(ctx context.Context, cell results.Cell, probe string) (string, error
 	var names []string
 	found := false
 	for _, check := range cell.Checks {
-		chosen := probe == "" || results.Covers(probe, check.Probe)
+		chosen := !check.Predicted && (probe == "" || results.Covers(probe, check.Probe))
 		found = found || chosen
 		if check.Probe == results.InitProbe || chosen && check.Probe != results.SetupProbe && check.Probe != results.ImageCheck {
 			names = append(names, check.Probe)

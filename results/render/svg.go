@@ -103,6 +103,7 @@ func (s *SupportTable) SVG(w io.Writer) error {
 // as expected, some cell works, and the command line left nothing out.
 func Badge(w io.Writer, run *results.Run) error {
 	sheet := view.NewSheet(run)
+	run = sheet.Run
 	working, partial := 0, false
 	for i := range run.Cells {
 		if support.Works(&run.Cells[i]) {

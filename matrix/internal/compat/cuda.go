@@ -100,6 +100,9 @@ func PTXDriver(isa string) (branch int, ok bool) {
 	return major(toolkit.Linux), ok || version.Compare(isa, "6.5") < 0
 }
 
+// PTXMajor returns the major version of the toolkit that writes a version of PTX, or 0.
+func PTXMajor(isa string) int { return major(ptxToolkits[isa]) }
+
 // ZstdDriver is the oldest branch of the driver that unpacks code compressed
 // with zstd, by the reports of Ollama and MLX.
 const ZstdDriver = 550

@@ -108,6 +108,10 @@ var models = sync.OnceValue(func() (all []*regexp.Regexp) {
 
 var architecture = regexp.MustCompile(`(?i)^(?:sm_?|compute_)(\d+)(\d)[af]?$|^(\d\d?)\.(\d)$`)
 
+// openEnded matches a short name whose pattern takes in other GPUs: "A10*" would
+// match an A100 too. All that "T4*" and "L4*" match are alike.
+var openEnded = regexp.MustCompile(`(?i)^[^TL]\d\d?\*`)
+
 // FindGPU finds a GPU by its architecture (sm_70, 7.0, gfx90a:xnack-) or by a
 // product's name, which may be a pattern ("*V100*").
 func FindGPU(name string) (GPU, bool) {
@@ -124,8 +128,7 @@ func FindGPU(name string) (GPU, bool) {
 		}
 	}
 	for i, model := range models() {
-		// "A10*" would match an A100 too, and "P4*" a P4000.
-		if at := model.FindStringIndex(name); at != nil && (at[1]-at[0] > 3 || at[1] == len(name) || name[at[1]] != '*') {
+		if at := model.FindStringIndex(name); at != nil && !openEnded.MatchString(name[at[0]:]) {
 			return gpus[i], true
 		}
 	}

@@ -37,11 +37,18 @@ var systems = []System{
 // Systems returns the known systems, the oldest of each family first.
 func Systems() []System { return slices.Clone(systems) }
 
-var systemName = regexp.MustCompile(`(?:(ubuntu)\D*(\d\d\.\d\d)|(debian)\D*(\d+)|(rhel|red hat|rocky|alma|centos|ubi)\D*(\d+)|(alpine))`)
+var systemName = regexp.MustCompile(`\b(?:(ubuntu)[ :_-]?(\d\d\.\d\d)|(debian)(?: gnu/linux)?[ :_-]?(\d+)|` +
+	`(rhel|red hat[a-z ]*|(?:rocky|alma|centos)(?: ?linux| stream)?|ubi)[ :_-]?(\d+)|(alpine)(?:\d|\b))`)
 
-// FindSystem finds a system by a name such as "ubuntu 22.04" or "Rocky Linux 9.3".
+var codenames = strings.NewReplacer(
+	"bionic", "ubuntu 18.04", "focal", "ubuntu 20.04", "jammy", "ubuntu 22.04", "noble", "ubuntu 24.04",
+	"buster", "debian 10", "bullseye", "debian 11", "bookworm", "debian 12", "trixie", "debian 13",
+)
+
+// FindSystem finds a system by a name such as "ubuntu 22.04" or "Rocky Linux 9.3",
+// or by an image's, such as nvidia/cuda:12.4.1-devel-ubi8.
 func FindSystem(name string) (System, bool) {
-	match := systemName.FindStringSubmatch(strings.ToLower(name))
+	match := systemName.FindStringSubmatch(codenames.Replace(strings.ToLower(name)))
 	if match == nil {
 		return System{}, false
 	}

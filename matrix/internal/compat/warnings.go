@@ -67,6 +67,7 @@ func DriverBefore(constraint string, branch int) bool {
 
 // DriverAfter is the mirror of DriverBefore.
 func DriverAfter(constraint string, branch int) bool {
+	branch += 9 // On Windows, the branch 580 goes on as 581 and 582.
 	return !windowsNotation.MatchString(constraint) && !mayMeet(constraint, "0", func(v string) bool { return major(v) <= branch })
 }
 

@@ -43,6 +43,8 @@ type Package struct {
 	Tensile map[string][]string
 	// Foreign names one binary for another operating system, if it has any.
 	Foreign string
+	// Damage tells of a library in an image that cannot be read.
+	Damage error
 	// Cached holds the paths in an image's /etc/ld.so.cache, and Env its variables.
 	Cached []string
 	Env    map[string]string

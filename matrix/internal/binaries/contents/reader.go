@@ -61,7 +61,7 @@ func Read(ctx context.Context, name string) ([]*Package, error) {
 	return r.packages, nil
 }
 
-// ReadImage reads an image that an engine holds.
+// ReadImage reads an image that an engine holds. The name leads those of its files.
 func ReadImage(ctx context.Context, from engine.Exporter, ref, name string) (*Package, error) {
 	// The stream is not compressed, and an image can be of any size.
 	r := &reader{ctx: ctx, allowed: 1 << 62}
@@ -73,10 +73,7 @@ func ReadImage(ctx context.Context, from engine.Exporter, ref, name string) (*Pa
 		}
 		return r.readTar(image, files)
 	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return image, nil
+	return image, err
 }
 
 func (r *reader) start(name string, kind Kind) *Package {
@@ -166,9 +163,13 @@ func (r *reader) readMember(p *Package, name, shown string, size int64, content 
 	case err != nil:
 	case object.Recognise(name, head):
 		err = withData(func(data *io.SectionReader) error {
-			// An image holds others' test files too, and no loader would take a broken one.
-			if err := p.addBinary(name, shown, data); p.Kind != Image || libraryName.MatchString(name) {
+			err := p.addBinary(name, shown, data)
+			if p.Kind != Image {
 				return err
+			}
+			// An image holds others' test files too, and to a loader a broken one is absent.
+			if err != nil && p.Damage == nil && libraryName.MatchString(name) {
+				p.Damage = fmt.Errorf("%s: %w", shown, err)
 			}
 			return nil
 		})

@@ -36,7 +36,7 @@ const (
 	// A module without kernels takes a few kilobytes, so larger ones need no look.
 	largestStub = 16 << 10
 	// largestPayload bounds what is unpacked to learn the toolkit's version.
-	largestPayload = 8 << 20
+	largestPayload = 24 << 20
 )
 
 // A payload is the place of an entry's code in its container.

@@ -16,6 +16,9 @@ import (
 
 // processorOf returns the processor whose code the runtime looks for.
 func processorOf(gpu compat.GPU, t Target) string {
+	if t.Override == "" && t.Image != nil {
+		t.Override = t.Image.files.Env["HSA_OVERRIDE_GFX_VERSION"]
+	}
 	return cmp.Or(compat.Overridden(t.Override), gpu.Arch)
 }
 

@@ -72,8 +72,8 @@ func judgeDriver(parts []part, t Target) Finding {
 
 // vendorLibrary matches the libraries that packages bring along. They have code
 // for every GPU, which would hide that the package's own code has not.
-var vendorLibrary = regexp.MustCompile(`^lib(cu(blas|dnn|fft|rand|solver|sparse|tensor|file|pti|da)|nccl|npp|nvjpeg|nvshmem|nvrtc|nvJitLink|nvidia-|` +
-	`roc(rand|fft|solver|sparse)|rccl|MIOpen|amdhip|hsa-runtime|amd_comgr)`)
+var vendorLibrary = regexp.MustCompile(`^lib(cu(blas|fftw?|rand|solver|sparse|tensor|file|pti|da)(Lt|Mg)?|cudnn\w*|nccl|npp[a-z]+|nvjpeg|nvshmem\w*|` +
+	`nvidia-[\w-]+|roc(rand|fft|solver|sparse)|rccl|MIOpen|amdhip64|hsa-runtime64)(-\w+)?\.so`)
 
 func (p part) judgeCode(gpu compat.GPU, t Target) Finding {
 	files := prefer(filter(p.files, hasCode), hasCode, func(f *object.File) bool { return !vendorLibrary.MatchString(path.Base(f.Path)) })
@@ -107,14 +107,20 @@ func (p part) judgeCode(gpu compat.GPU, t Target) Finding {
 	return f
 }
 
-var buildNumber = regexp.MustCompile(`gfx[0-9a-f]+(-xnack[+-])?|sm_?\d+[af]?|\d+`)
+var buildNumber = regexp.MustCompile(`(?i)gfx[0-9a-f]+(-xnack[+-])?|(cuda|cu|rocm|hip|sm|compute|python|cp)[-_.]?v?\d+([._]\d+)*[af]?|/v?[\d.]+/`)
 
-// alternatives groups files of which a program would load one: their names are
-// the same but for numbers, as in cuda_v12/libggml.so and cuda_v13/libggml.so.
+// alternatives groups files of which a program would load one. They have one name and
+// soname, or names that differ only in a toolkit's or a GPU's number, as with
+// libops_cuda118.so and libops_cuda124.so.
 func alternatives(files []*object.File) (groups [][]*object.File) {
 	index := map[string]int{}
 	for _, file := range files {
-		key := buildNumber.ReplaceAllString(file.Path, "#")
+		name := file.Path
+		// Modules of Python bear the same few names in every package.
+		if file.Soname != "" && !file.PythonModule {
+			name = file.Soname + " " + path.Base(file.Path)
+		}
+		key := buildNumber.ReplaceAllString(name, "#")
 		at, seen := index[key]
 		if !seen {
 			at, index[key], groups = len(groups), len(groups), append(groups, nil)

@@ -16,10 +16,12 @@ import (
 type Image struct {
 	// LibraryPath is LD_LIBRARY_PATH, and Tunables is GLIBC_TUNABLES.
 	LibraryPath, Tunables string
-	// Mounted holds the folders whose content comes from elsewhere, one to a line.
-	Mounted string
+	// Mounted holds the folders whose content comes from elsewhere.
+	Mounted []string
 	// Changes means that steps run first which may install anything.
 	Changes bool
+	// ForwardCompatible means that it may bring a newer libcuda than the host's.
+	ForwardCompatible bool
 
 	*imageFiles
 }
@@ -32,8 +34,6 @@ type imageFiles struct {
 	glibc  string
 	// musl is the C library of an image that has no glibc.
 	musl *object.File
-	// forwardCompatible means that it brings a newer libcuda than the host may have.
-	forwardCompatible bool
 }
 
 var compatDriver = regexp.MustCompile(`compat[^/]*/(.*/)?libcuda\.so`)
@@ -49,7 +49,7 @@ func NewImage(p *contents.Package) *Image {
 	}
 	image := &Image{LibraryPath: p.Env["LD_LIBRARY_PATH"], Tunables: p.Env["GLIBC_TUNABLES"], imageFiles: files}
 	for _, file := range p.Files {
-		files.forwardCompatible = files.forwardCompatible || compatDriver.MatchString(file.Path)
+		image.ForwardCompatible = image.ForwardCompatible || compatDriver.MatchString(file.Path)
 		if file == p.Lookup("/lib/ld-musl-x86_64.so.1") || file == p.Lookup("/lib/ld-musl-aarch64.so.1") {
 			files.musl = file
 		}
@@ -93,7 +93,7 @@ func (i *Image) findInSystem(name string, cpu elf.Machine) *object.File {
 
 // isMounted reports whether the image does not show what is in a folder.
 func (i *Image) isMounted(folder string) bool {
-	return !path.IsAbs(folder) || slices.ContainsFunc(strings.Split(i.Mounted, "\n"), func(mount string) bool {
-		return mount != "" && (strings.HasPrefix(folder+"/", mount+"/") || strings.HasPrefix(mount, folder+"/"))
+	return !path.IsAbs(folder) || slices.ContainsFunc(i.Mounted, func(mount string) bool {
+		return strings.HasPrefix(folder+"/", mount+"/") || strings.HasPrefix(mount, folder+"/")
 	})
 }

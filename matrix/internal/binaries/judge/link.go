@@ -151,7 +151,10 @@ func (p *process) judgeMissing(name string, by *object.File) Finding {
 			f = f.softened("Python may have loaded it already")
 		}
 	}
-	if slices.ContainsFunc(p.searchPath(by), func(at place) bool { return !at.inPackage && p.image.isMounted(at.folder) }) {
+	if slices.ContainsFunc(p.searchPath(by), func(at place) bool { return !at.inPackage && p.image.isMounted(at.folder) }) ||
+		slices.ContainsFunc(p.image.Mounted, func(target string) bool {
+			return strings.HasPrefix(target, "/usr/lib") || strings.HasPrefix(target, "/lib")
+		}) {
 		f = f.softened("a mount may bring it")
 	}
 	return p.unlessInstalled(f, name)

@@ -68,7 +68,7 @@ func nvidiaRules(file *object.File, gpu compat.GPU, t Target) (func(gpucode.Entr
 			if entry.Kind == gpucode.PTX && strings.Contains(cause, "PTX") {
 				f.Remedy += ", or " + flag
 			}
-			if t.Image != nil && t.Image.forwardCompatible && !desktopCard.MatchString(t.GPU) {
+			if t.Image != nil && t.Image.ForwardCompatible && !desktopCard.MatchString(t.GPU) {
 				f = f.softened("the image's cuda-compat may make up for that on a data-centre GPU")
 			}
 		}
@@ -109,7 +109,14 @@ func toolkitOf(file *object.File) int {
 			return major
 		}
 	}
-	return file.Code.CUDA
+	cuda := file.Code.CUDA
+	if cuda > 0 {
+		return cuda
+	}
+	for _, entry := range Entries(file) {
+		cuda = max(cuda, compat.PTXMajor(entry.ISA))
+	}
+	return cuda
 }
 
 // buildFlag says how to build for a GPU, and with which toolkit if the file's
@@ -123,10 +130,9 @@ func buildFlag(gpu compat.GPU, cuda int) string {
 	if cuda == 0 || len(able) == 0 {
 		return flag
 	}
-	first, _ := version.Parse(able[0].Version)
 	last, _ := version.Parse(able[len(able)-1].Version)
 	switch {
-	case cuda < first.Part(0):
+	case version.Compare(strconv.Itoa(cuda)+".0", able[0].Version) < 0:
 		return flag + " (CUDA " + able[0].Version + " or newer)"
 	case cuda > last.Part(0):
 		return flag + " (CUDA " + able[len(able)-1].Version + " or older)"

@@ -21,6 +21,8 @@ type Target struct {
 	// OS is a name such as "ubuntu 22.04". Image takes its place.
 	OS    string
 	Image *Image
+	// Customized means that the system may have another libstdc++ than its own.
+	Customized bool
 	// CPU is amd64 or arm64.
 	CPU string
 	// Override is the value of HSA_OVERRIDE_GFX_VERSION.

@@ -31,7 +31,7 @@ func judgeSystem(parts []part, t Target) Finding {
 			continue
 		}
 		l := newLoader(p, parts)
-		load := func(root *object.File) Finding { return l.loadOn(system, root) }
+		load := func(root *object.File) Finding { return l.loadOn(system, t.Customized, root) }
 		if t.Image != nil {
 			load = func(root *object.File) Finding { return l.loadIn(t.Image, root) }
 		}
@@ -104,6 +104,9 @@ func (l *loader) judgeRoots(load func(root *object.File) Finding) Finding {
 		var each []Finding
 		for _, root := range builds {
 			f := load(root)
+			if root.Opaque {
+				f = worst(f, about(root, found(Unknown, "it has no section headers, so what it needs was not read")))
+			}
 			if !slices.Contains(required, root) {
 				f = f.softened("it may be an optional plug-in")
 			} else if strings.HasSuffix(f.Reason, notInImage) && l.isSideline(root, required) {
@@ -126,7 +129,9 @@ func (l *loader) isSideline(root *object.File, roots []*object.File) bool {
 		return total
 	}
 	own := size(root)
-	return !slices.ContainsFunc(l.closure(root), hasCode) && slices.ContainsFunc(roots, func(other *object.File) bool { return size(other) > 2*own })
+	return !slices.ContainsFunc(l.closure(root), hasCode) && slices.ContainsFunc(roots, func(other *object.File) bool {
+		return size(other) > 2*own || slices.ContainsFunc(l.closure(other), hasCode)
+	})
 }
 
 // liesBeside reports whether a file that was read from the disk finds a library
@@ -164,15 +169,15 @@ func Newest(file *object.File, prefix string) (newest string) {
 
 // loadOn judges a file by what the tables know of a system. They do not know
 // which other libraries are installed.
-func (l *loader) loadOn(system compat.System, root *object.File) Finding {
+func (l *loader) loadOn(system compat.System, customized bool, root *object.File) Finding {
 	var findings []Finding
 	for _, file := range l.closure(root) {
-		findings = append(findings, about(file, l.judgeVersions(system, file)), about(file, l.judgeStack(root, file, system.Glibc)))
+		findings = append(findings, about(file, l.judgeVersions(system, customized, file)), about(file, l.judgeStack(root, file, system.Glibc)))
 	}
 	return worst(findings...)
 }
 
-func (l *loader) judgeVersions(system compat.System, file *object.File) Finding {
+func (l *loader) judgeVersions(system compat.System, customized bool, file *object.File) Finding {
 	switch {
 	case system.Glibc == "" && file.Glibc():
 		return found(Cannot, "it needs glibc, and %s has musl", system.Name()).withRemedy("build it on %s", system.Name())
@@ -193,7 +198,11 @@ func (l *loader) judgeVersions(system compat.System, file *object.File) Finding 
 		if bundled || need.prefix != "GLIBC" && (l.Kind == contents.Conda || !slices.Contains(file.Needed, need.library)) {
 			continue
 		}
-		return found(Cannot, "it needs %s_%s, and %s has %s", need.prefix, wanted, system.Name(), need.has).withRemedy("build it on %s", system.Name())
+		f := found(Cannot, "it needs %s_%s, and %s has %s", need.prefix, wanted, system.Name(), need.has).withRemedy("build it on %s", system.Name())
+		if customized && need.prefix != "GLIBC" {
+			return f.softened("a newer libstdc++ may be installed")
+		}
+		return f
 	}
 	if at := slices.IndexFunc(file.Versions, func(v object.Version) bool {
 		return strings.HasPrefix(v.Name, "GLIBC_ABI_") && v.Name != "GLIBC_ABI_DT_RELR"

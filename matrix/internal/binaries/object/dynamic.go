@@ -22,6 +22,8 @@ func (file *File) readDynamic(f *elf.File) error {
 		switch segment.Type {
 		case elf.PT_GNU_STACK:
 			file.ExecutableStack = segment.Flags&elf.PF_X != 0
+		case elf.PT_DYNAMIC:
+			file.Opaque = f.SectionByType(elf.SHT_DYNAMIC) == nil
 		case elf.PT_INTERP:
 			name, err := io.ReadAll(io.LimitReader(segment.Open(), 4096))
 			if err != nil {

@@ -26,6 +26,8 @@ type File struct {
 	// Interpreter is the loader that a program names.
 	Interpreter string
 	Program     bool
+	// Opaque means that it has needs, but not the section headers that lead to them.
+	Opaque bool
 	// PythonModule means that Python can import it.
 	PythonModule bool
 	// ExecutableStack means that it asks for a stack from which code can run.

@@ -115,7 +115,10 @@ func checksOf(cell, variant *results.Cell) []results.Check {
 		}
 	}
 	for _, check := range cell.Checks {
-		add(results.Check{Probe: check.Probe, Status: results.NotRun})
+		// An audit's verdict on another machine leaves nothing untested on this one.
+		if !check.Predicted {
+			add(results.Check{Probe: check.Probe, Status: results.NotRun})
+		}
 	}
 	return checks
 }

@@ -110,7 +110,11 @@ func Parts(cell *results.Cell) []results.Cell {
 		return []results.Cell{*cell}
 	}
 	rest := results.Cell{ID: cell.ID, Axes: cell.Axes, Settings: cell.Settings, Optional: cell.Optional}
-	rest.Checks = slices.DeleteFunc(slices.Clone(cell.Checks), func(c results.Check) bool { return c.Status != results.NotRun })
+	rest.Checks = slices.DeleteFunc(slices.Clone(cell.Checks), func(c results.Check) bool {
+		return slices.ContainsFunc(cell.Variants, func(v results.Cell) bool {
+			return slices.ContainsFunc(v.Checks, func(own results.Check) bool { return own.Probe == c.Probe })
+		})
+	})
 	if len(rest.Checks) == 0 {
 		return cell.Variants
 	}

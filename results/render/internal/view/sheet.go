@@ -31,7 +31,24 @@ type Sheet struct {
 
 // NewSheet lays out a run.
 func NewSheet(run *results.Run) *Sheet {
+	run = withoutSilentAudits(run)
 	return newSheet(run, func(cell *results.Cell) bool { return !leftOut(run, cell) })
+}
+
+// silent reports whether a check is an audit that found nothing against its cell.
+// It is no result, and nothing is owed for it either.
+func silent(check results.Check) bool { return check.Predicted && check.Status == results.NotRun }
+
+func withoutSilentAudits(run *results.Run) *results.Run {
+	if !slices.ContainsFunc(run.Cells, func(cell results.Cell) bool { return slices.ContainsFunc(cell.Checks, silent) }) {
+		return run
+	}
+	shown := *run
+	shown.Cells = slices.Clone(run.Cells)
+	for i, cell := range shown.Cells {
+		shown.Cells[i].Checks = slices.DeleteFunc(slices.Clone(cell.Checks), silent)
+	}
+	return &shown
 }
 
 // Whole returns a sheet that also has the cells in which nothing was selected.
