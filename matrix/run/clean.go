@@ -35,7 +35,8 @@ func Clean(ctx context.Context, m *matrix.Matrix) []Cleaned { return cleanHosts(
 // snapshots of copy mounts, and cache folders.
 func CleanCaches(ctx context.Context, m *matrix.Matrix) []Cleaned {
 	cleaned := cleanHosts(ctx, m, true)
-	here := slices.IndexFunc(cleaned, func(c Cleaned) bool { return c.Engine == matrix.Local })
+	// Snapshots are on this machine, so they are told with a host that is.
+	here := slices.IndexFunc(cleaned, func(c Cleaned) bool { return keepsScratch(matrix.Host{Engine: c.Engine}) })
 	if here < 0 {
 		here, cleaned = len(cleaned), append(cleaned, Cleaned{Host: "local", Engine: matrix.Local, Removed: []string{}})
 	}
@@ -46,14 +47,15 @@ func CleanCaches(ctx context.Context, m *matrix.Matrix) []Cleaned {
 	return cleaned
 }
 
+// keepsScratch reports whether a host's cells are children of this process. All
+// such engines keep their scratch folders in one place.
+func keepsScratch(h matrix.Host) bool { return connect.Abilities(h).SharesProcesses }
+
 func cleanHosts(ctx context.Context, m *matrix.Matrix, caches bool) []Cleaned {
 	hosts := m.Hosts
 	if len(hosts) == 0 {
 		hosts = []matrix.Host{{Name: "local"}}
 	}
-	// All engines whose cells are children of this process keep their scratch
-	// folders in one place.
-	keepsScratch := func(h matrix.Host) bool { return connect.Abilities(h).SharesProcesses }
 	if runtime.GOOS == "linux" && !slices.ContainsFunc(hosts, keepsScratch) {
 		hosts = append([]matrix.Host{{Name: "local", Engine: matrix.Local}}, hosts...)
 	}

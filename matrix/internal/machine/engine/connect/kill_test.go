@@ -190,6 +190,7 @@ func TestPrivatePodmanServiceDiesWithItsRun(t *testing.T) {
 	kill()
 	testbed.Eventually(t, "the victim's service and probe end", func() bool { return services() == 1 && !sleeperRuns() })
 	s.sweep(t)
+	s.clearCaches(t)
 	testbed.Must(t, s.engine.Close())
 	left, err := exec.Command("sh", "-ec", "unset CONTAINER_HOST; podman ps --all --quiet; podman volume ls --quiet").Output()
 	if err != nil || len(left) > 0 || services() > 0 || s.leftovers(t) != "" {

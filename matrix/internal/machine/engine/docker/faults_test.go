@@ -128,6 +128,7 @@ func TestDelivery(t *testing.T) {
 	})
 	t.Run("only what changed, and older layers go", func(t *testing.T) {
 		r.wantEmpty(t)
+		copying.spec.Mounts[0].Source = t.TempDir() // It has no earlier snapshot.
 		writeFile(t, filepath.Join(copying.spec.Mounts[0].Source, "large"), strings.Repeat("x", 1<<20))
 		for run := range 3 {
 			writeFile(t, filepath.Join(copying.spec.Mounts[0].Source, "edited"), strings.Repeat("x", run))

@@ -113,12 +113,19 @@ func (e *Engine) trimKept(ctx context.Context) {
 		return
 	}
 	// What cannot be listed or removed now is left for a later run.
-	kept, _ := e.listKept(ctx, contentLabel)
+	kept, err := e.listKept(ctx, contentLabel)
+	if err != nil {
+		return
+	}
 	isGone := func(image string) bool {
 		_, err := e.client.ImageInspect(ctx, image)
 		return errdefs.IsNotFound(err)
 	}
-	for _, name := range outdated(kept, e.made.keptInUse.list(), isGone) {
+	// A volume that was removed during the run came back empty when a cell named it.
+	emptied := slices.DeleteFunc(e.made.keptInUse.list(), func(name string) bool {
+		return slices.ContainsFunc(kept, func(v volume.Volume) bool { return v.Name == name })
+	})
+	for _, name := range append(emptied, outdated(kept, e.made.keptInUse.list(), isGone)...) {
 		_ = e.removeKept(ctx, name)
 	}
 }
