@@ -52,6 +52,9 @@ func followGuides(t *testing.T, pages ...string) (*project, string) {
 		engine.Run(t, "tag", engine.PoCL(t, suite), "localhost/gpumatrix-test-guides:"+suite)
 	}
 	p := newProject(t, engine, "")
+	for _, role := range []string{"AUTHOR", "COMMITTER"} {
+		p.env = append(p.env, "GIT_"+role+"_NAME=test", "GIT_"+role+"_EMAIL=test@localhost")
+	}
 	var transcript strings.Builder
 	for _, page := range pages {
 		for _, block := range shellBlock.FindAllStringSubmatch(readDoc(t, page), -1) {
@@ -91,4 +94,12 @@ func TestGuideToReproduce(t *testing.T) {
 	if strings.Contains(sent, p.dir) || strings.Contains(sent, `"launch"`) {
 		t.Errorf("the reporter's file tells of their machine:\n%s", sent)
 	}
+}
+
+func TestTutorial(t *testing.T) {
+	t.Parallel()
+	testbed.Need(t, "git", "mmdebstrap")
+	p, transcript := followGuides(t, "tutorial.md")
+	wantText(t, transcript, "test_double[1024]", "only where group_size=128")
+	wantText(t, p.read("README.md"), "| `1024` | ✅\u00a0supported", "| `128` | 🟡\u00a0partial", "long arrays need work groups of 256")
 }
