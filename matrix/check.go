@@ -77,7 +77,8 @@ func nameChecks(f *file.File) (checks []file.Check) {
 
 // checkConflicts refuses settings that cannot both hold.
 func checkConflicts(s *file.Scope) {
-	for _, c := range []struct{ name, other, value string }{{"gpus", "passthrough", "none"}} {
+	// With the host's IPC namespace, a cell also has the host's /dev/shm.
+	for _, c := range []struct{ name, other, value string }{{"gpus", "passthrough", "none"}, {"shm", "ipc", "host"}} {
 		if s.Known.Find(c.name) != nil && s.Known.Find(c.other) != nil && !s.InForce(c.name).Null && s.InForce(c.other).Text == c.value {
 			s.Fail(s.Origin(c.name).Node, "%s cannot hold with %s: %s, which %v has; set one of them to null there", c.name, c.other, c.value, s.Row)
 		}

@@ -113,6 +113,8 @@ type Settings struct {
 	Timeout  time.Duration `setting:"timeout"`
 	Repeat   int           `setting:"repeat"`
 	Optional bool          `setting:"optional"`
+
+	results.ContainerSettings
 }
 
 // Env maps variables to values. A nil value removes the variable, even if the

@@ -45,6 +45,14 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
 			Env:    Env{"A": new("top"), "B": new("axis"), "C": new("plain"), "D": nil},
 			Memory: 512 << 20, Shm: 1 << 30, User: "1000:1000", Workdir: "/work dir", Network: "bridge",
 			Timeout: 2 * time.Minute, Repeat: 2,
+			ContainerSettings: results.ContainerSettings{
+				IPC: "private", Ulimits: []results.Ulimit{{Name: "memlock", Soft: -1, Hard: -1}, {Name: "nofile", Soft: 1024, Hard: 4096}},
+				CapAdd: []string{"IPC_LOCK", "SYS_PTRACE"}, SecurityOpt: []string{"no-new-privileges=true", "seccomp=unconfined"},
+				ExtraDevices: []results.Mount{
+					{Source: "/dev/infiniband", Target: "/dev/infiniband", Mode: "rw"}, {Source: "/dev/null", Target: "/dev/plain", Mode: "rw"},
+				},
+				UseEntrypoint: true,
+			},
 		},
 		Recipe: &Recipe{
 			Name: "app", Parent: base, Pip: []string{"/dist/*.whl"},

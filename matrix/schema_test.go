@@ -154,7 +154,7 @@ func TestManualHasTheTableOfSettings(t *testing.T) {
 
 func TestEachSettingHasItsField(t *testing.T) {
 	var tagged []string
-	for field := range reflect.TypeFor[Settings]().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
 		if name := field.Tag.Get("setting"); name != "" {
 			tagged = append(tagged, name)
 		}

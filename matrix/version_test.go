@@ -108,3 +108,54 @@ func TestAudit(t *testing.T) {
 		checkError(t, refusal(text), want)
 	}
 }
+
+func TestAListIsOneValueOfAnAxis(t *testing.T) {
+	m := mustParse(t, `
+version: 2
+matrix:
+  cap_add: [[], SYS_PTRACE, [sys_ptrace, IPC_LOCK]]
+  ulimits: [{memlock: unlimited, stack: 67108864}, nofile=64:128]
+  exclude: {cap_add: cap_sys_ptrace, ulimits: {nofile: {hard: 128, soft: 64}}}
+  include: {cap_add: [IPC_LOCK, SYS_PTRACE], security_opt: [seccomp: unconfined]}
+probes: [gc, {name: traced, run: x, when: {cap_add: [[SYS_PTRACE, IPC_LOCK]], entrypoint: none}}]`, Options{})
+	var got []string
+	for _, cell := range m.Cells {
+		p := m.Plan(cell)
+		got = append(got, fmt.Sprint(p.Settings.CapAdd, p.Settings.Ulimits, p.Settings.SecurityOpt, " ", p.Probes[len(p.Probes)-1].Name == "traced"))
+	}
+	checkEqual(t, []string{
+		"[] [{memlock -1 -1} {stack 67108864 67108864}] [] false",
+		"[] [{nofile 64 128}] [] false",
+		"[SYS_PTRACE] [{memlock -1 -1} {stack 67108864 67108864}] [] false",
+		"[IPC_LOCK SYS_PTRACE] [{memlock -1 -1} {stack 67108864 67108864}] [seccomp=unconfined] true",
+		"[IPC_LOCK SYS_PTRACE] [{nofile 64 128}] [seccomp=unconfined] true",
+	}, got)
+	checkEqual(t, results.Value{Text: "IPC_LOCK SYS_PTRACE"}, m.Plan(m.Cells[4]).SettingValues()["cap_add"])
+}
+
+func TestWrongSettingsOfVersion2(t *testing.T) {
+	for text, want := range map[string]string{
+		"cap_add: [ALL]":                          "never privileged",
+		"cap_add: [SYS_TRACE]":                    `did you mean "SYS_PTRACE"?`,
+		"cap_add: [[IPC_LOCK]]":                   "expected a single value here",
+		"privileged: true":                        "never privileged",
+		"extra_devices: [/dev/]":                  "is not a device",
+		"extra_devices: [/dev/../etc]":            "is not a device",
+		"extra_devices: ['/dev/a:/dev/b:r']":      "is not a device",
+		"security_opt: [systempaths=unconfined]":  "security_opt cannot be",
+		"security_opt: [seccomp=profile.json]":    "seccomp can only be unconfined",
+		"security_opt: [apparmor=a, apparmor=b]":  "cannot both hold",
+		"ulimits: {memlok: 1}":                    `there is no ulimit "memlok"`,
+		"ulimits: {stack: 64M}":                   "is not a ulimit",
+		"ulimits: {stack: -2}":                    "is not a ulimit",
+		"ulimits: {nofile: {soft: 9, hard: 8}}":   "is not a ulimit",
+		"ulimits: {nofile: {soft: 9}}":            "a limit is one number",
+		"ulimits: [nofile=1, nofile=2]":           "cannot both hold",
+		"ipc: none":                               "choose from host, private, shareable",
+		"shm: 1G\nmatrix: {ipc: [private, host]}": "shm cannot hold with ipc: host",
+		"entrypoint: /start.sh":                   "choose from image, none",
+		"gpus: 2\npassthrough: none":              "gpus cannot hold with passthrough: none",
+	} {
+		checkError(t, refusal("version: 2\n"+text), want)
+	}
+}

@@ -27,7 +27,9 @@ type Replay struct {
 // Run drives the agent at the other end of a stream, prints each step's output
 // and verdict, and reports whether every check passed or was unsupported.
 func (r Replay) Run(stream io.ReadWriter, secrets map[string]string, out io.Writer) (passed bool, err error) {
-	session, err := Connect(stream, Environment{Env: r.Launch.Env, Secrets: secrets, SharedCgroup: r.SharedCgroup})
+	session, err := Connect(stream, Environment{
+		Env: r.Launch.Env, Secrets: secrets, SharedCgroup: r.SharedCgroup, Entrypoint: r.Launch.Entrypoint, Ulimits: r.Launch.Ulimits,
+	})
 	if err != nil {
 		return false, err
 	}

@@ -26,6 +26,11 @@ type Environment struct {
 	// SharedCgroup means that processes outside the cell share its cgroup, so
 	// that an OOM kill there need not be the cell's.
 	SharedCgroup bool
+	// Entrypoint, if not empty, is a command that starts each step, given as its
+	// last arguments.
+	Entrypoint []string
+	// Ulimits are set as far as the cell's rights allow. A Driver reads them back.
+	Ulimits []results.Ulimit
 }
 
 // A Session is the host's end of the conversation with one agent. Its methods
@@ -44,7 +49,10 @@ type Session struct {
 // Connect greets the agent at the other end of a stream.
 func Connect(stream io.ReadWriter, env Environment) (*Session, error) {
 	s := &Session{in: bufio.NewReader(stream), out: stream, secrets: secret.ValuesOf(env.Secrets), sharedCgroup: env.SharedCgroup}
-	hello := &wire.Hello{Env: map[string]*string{}, Secrets: s.secrets, Kept: env.Kept}
+	hello := &wire.Hello{Env: map[string]*string{}, Secrets: s.secrets, Kept: env.Kept, Entrypoint: env.Entrypoint}
+	for _, limit := range env.Ulimits {
+		hello.Ulimits = append(hello.Ulimits, wire.Ulimit(limit))
+	}
 	maps.Copy(hello.Env, env.Env)
 	for name, value := range env.Secrets {
 		hello.Env[name] = &value

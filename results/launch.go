@@ -24,6 +24,9 @@ type Launch struct {
 	Workdir string `json:"workdir,omitempty" setting:"workdir"`
 	// Network is empty for the engine's default.
 	Network string `json:"network,omitempty" setting:"network"`
+	ContainerSettings
+	// Entrypoint is the image's ENTRYPOINT, if UseEntrypoint is set.
+	Entrypoint []string `json:"entrypoint,omitempty"`
 
 	// GPUs, CDI, Runtime, Devices and Groups are the passthrough.
 	GPUs    []string `json:"gpus,omitempty"`
@@ -45,12 +48,37 @@ type Launch struct {
 	Seconds float64 `json:"seconds"`
 }
 
+// ContainerSettings are the settings that a matrix and a launch hold in the same
+// form. A zero value leaves the choice to the engine.
+type ContainerSettings struct {
+	// IPC is host, private or shareable.
+	IPC     string   `json:"ipc,omitempty" setting:"ipc"`
+	Ulimits []Ulimit `json:"ulimits,omitempty" setting:"ulimits"`
+	// CapAdd holds names such as SYS_PTRACE.
+	CapAdd []string `json:"cap_add,omitempty" setting:"cap_add"`
+	// SecurityOpt holds options in the form NAME=VALUE.
+	SecurityOpt []string `json:"security_opt,omitempty" setting:"security_opt"`
+	// ExtraDevices holds device nodes, or folders of them, on the engine's machine.
+	ExtraDevices []Mount `json:"extra_devices,omitempty" setting:"extra_devices"`
+	// UseEntrypoint starts every check through the image's ENTRYPOINT.
+	UseEntrypoint bool `json:"use_entrypoint,omitempty" setting:"entrypoint"`
+}
+
+// A Ulimit is a limit on a resource such as memlock, in which -1 means unlimited.
+type Ulimit struct {
+	Name string `json:"name"`
+	Soft int64  `json:"soft"`
+	Hard int64  `json:"hard"`
+}
+
 // A Placement is what a Kubernetes cluster was told about where to run a cell.
 type Placement struct {
 	Context   string `json:"context,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	// Resource is the name under which a GPU was asked for.
 	Resource string `json:"resource,omitempty"`
+	// GPUs is how many were asked for, or zero for one.
+	GPUs int `json:"gpus,omitempty"`
 	// Nodes holds sets of labels. A node fits if it has all of any one set.
 	Nodes        []map[string]string `json:"nodes,omitempty"`
 	RuntimeClass string              `json:"runtime_class,omitempty"`

@@ -75,6 +75,7 @@ func TestKubernetes(t *testing.T) {
 		"verdicts equal Docker's":     f.testVerdicts,
 		"the demo's probes":           f.testDemo,
 		"settings":                    f.testSettings,
+		"settings of version 2":       f.testVersion2,
 		"a script":                    f.testScript,
 		"a GPU":                       f.testGPU,
 		"a recipe":                    f.testRecipe,

@@ -80,6 +80,27 @@ probes: [kernel/launch, copy/managed-device, stream/at-exit]
 		wantCheck(t, run.Cells[0], "copy/peer", results.Pass)
 	})
 
+	t.Run("a cell holds all of its GPUs", func(t *testing.T) {
+		// Every cell leaves a mark for each of its cards, which no other may find.
+		p := newProject(t, d, version2(image, `
+matrix: [{gpus: [1, 2, all, 3]}, {gpu: T4}]
+mounts: ["marks:/marks:rw"]
+probes:
+  - name: alone
+    run: |
+      cards=$(echo $NVIDIA_VISIBLE_DEVICES | tr , ' '); cd /marks
+      mkdir $cards; sleep 0.5; rmdir $cards
+  - {name: both, run: "echo /dev/nvidia[0-9]", output: ^/dev/nvidia0 /dev/nvidia1$, when: {gpus: [2, all]}}
+`))
+		run := p.run(3, "--jobs", "4")
+		for _, axis := range []string{"gpus=1", "gpus=2", "gpus=all", "gpu=T4"} {
+			wantCheck(t, cellWith(t, run, axis), "alone", results.Pass)
+		}
+		wantCheck(t, cellWith(t, run, "gpus=2"), "both", results.Pass)
+		wantCheck(t, cellWith(t, run, "gpus=all"), "both", results.Pass)
+		wantCheck(t, cellWith(t, run, "gpus=3"), "alone", results.NotRun, "needs 3 GPUs, has 2 matching")
+	})
+
 	t.Run("no cell is green without the GPU that it is labelled with", func(t *testing.T) {
 		run := newProject(t, d, gpuMatrix(image, `
 matrix:

@@ -9,7 +9,6 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/docker"
-	"github.com/gpumatrix/gpumatrix/probes"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -27,7 +26,9 @@ func (c *Cell) passGates(ctx context.Context, guest *docker.Guest) error {
 	var agent *launch.Agent
 	stream, err := guest.StartAgent(ctx)
 	if err == nil {
-		agent, err = launch.Connect(ctx, stream, probes.Environment{Env: c.spec.Env, Secrets: c.site.secrets})
+		env := c.site.info.Environment(c.spec)
+		env.Secrets = c.site.secrets
+		agent, err = launch.Connect(ctx, stream, env)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot check the container, whose command must keep running: %w", err)

@@ -115,5 +115,8 @@ func (s *site) spec(ctx context.Context, plan matrix.Plan, fit host.Fit, grant h
 	if spec.Image, err = s.image(ctx, plan); err == nil {
 		spec.Programs, err = probes.Build(ctx, s.info.Arch)
 	}
+	if err == nil {
+		err = launch.Prepare(ctx, s.engine, &spec)
+	}
 	return spec, err
 }

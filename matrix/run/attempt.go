@@ -47,8 +47,10 @@ func (a *attempt) prepare() (err error) {
 	a.spec = launch.Spec(r.matrix, a.job.plan, a.fit.Backend)
 	a.spec.Run, a.spec.Access, a.spec.Image, a.spec.Pull = r.id, a.grant.Access, a.image.ID, r.options.Pull
 	a.spec.Snapshots = &r.inputs.files.snapshots
-	a.spec.Programs, err = a.site.programs()
-	return err
+	if a.spec.Programs, err = a.site.programs(); err != nil {
+		return err
+	}
+	return launch.Prepare(r.ctx, a.site.engine, &a.spec)
 }
 
 // start starts a container for the attempt. It ends with the run at the latest.

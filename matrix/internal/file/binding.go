@@ -67,6 +67,7 @@ func (r Row) String() string {
 
 // bind decodes one value for the axis, setting or variable that key names.
 func bind(d *decoder, key, n *source.Node) *Binding {
+	n = d.joinList(key.Text, n)
 	b := &Binding{Name: key.Text, Key: key, Node: n}
 	t := decodeTree(d, n)
 	if b.Value = t.written; t.templated {

@@ -88,6 +88,7 @@ func decodeTerms(d *decoder, n *source.Node) []Term {
 
 // decodeWanted reads a value to compare with. Unlike one to use, it draws no warning.
 func decodeWanted(d *decoder, key, n *source.Node) *Binding {
+	n = d.joinList(key.Text, n)
 	b := &Binding{Name: key.Text, Key: key, Node: n}
 	if hasTemplate(n) {
 		d.Fail(n, "a condition cannot hold a template; name the axis itself")
@@ -95,7 +96,7 @@ func decodeWanted(d *decoder, key, n *source.Node) *Binding {
 	}
 	b.Value = decodeTree(d, n).written
 	// A fact takes the same words as its setting, but passthrough has more.
-	if s := d.Known.Find(strings.TrimPrefix(b.Name, factsPrefix)); s != nil && s.Choices != nil && n.Kind == source.Text && b.Name != factsPrefix+"passthrough" {
+	if s := d.Known.Find(strings.TrimPrefix(b.Name, factsPrefix)); s != nil && (s.Choices != nil || s.IsList) && n.Kind == source.Text && b.Name != factsPrefix+"passthrough" {
 		b.Value = d.CheckValue(d.Report, s.Name, n, b.Value)
 	}
 	return b

@@ -108,6 +108,8 @@ func (d *decoder) object(n *source.Node, what string, keys []key) map[string]*so
 		case IsEnv(name) && slices.Contains(names, envKey), d.Errors.Full():
 		case n == d.Root && d.NeedsVersion(name) != "":
 			d.Fail(f.Key, "unknown key %q in version %d%s", name, d.Version, d.NeedsVersion(name))
+		case n == d.Root && name == "privileged":
+			d.Fail(f.Key, "a cell is never privileged; name what it needs with cap_add, security_opt and extra_devices")
 		default:
 			d.Fail(f.Key, "unknown key %q in %s%s", name, what, spelling.Hint(name, names))
 			if meant, ok := spelling.Nearest(name, names); ok && n.Get(meant) == nil {

@@ -154,7 +154,7 @@ func decodeSettings(d *decoder) Bindings {
 		if d.Known.Find(name) == nil && !IsEnv(name) {
 			continue
 		}
-		if f.Value.Kind == source.List {
+		if f.Value = d.joinList(name, f.Value); f.Value.Kind == source.List {
 			d.Fail(f.Value, "%s takes one value here; for several, move it under matrix", name)
 			continue
 		}

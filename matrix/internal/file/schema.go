@@ -31,7 +31,15 @@ func definitions(d *decoder) schema {
 		bases = append(bases, schema{"required": []string{key}})
 	}
 	// An axis may be the user's own if an older version of the format lacks its name.
-	axes := func(written func(schema) schema) schema { return settingSchemas(setting.Of(1), written) }
+	axes := func(written func(schema) schema) schema {
+		all := settingSchemas(setting.Of(1), written)
+		for _, s := range setting.All {
+			if s.Since > 0 {
+				all[s.Name] = described(s.Help, written(ref("list")))
+			}
+		}
+		return all
+	}
 	row := func(properties, value schema) schema {
 		return schema{"type": "object", "minProperties": 1, "properties": properties, "additionalProperties": value}
 	}
@@ -51,6 +59,7 @@ func definitions(d *decoder) schema {
 		"command":   oneOrMore(ref("text")),
 		"variable":  schema{"type": []string{"string", "number", "boolean", "null"}},
 		"value":     anyOf(ref("variable"), schema{"type": "object", "additionalProperties": ref("value")}),
+		"list":      anyOf(ref("value"), schema{"type": "array", "items": ref("value")}),
 		"env":       mapSchema(variablePattern, ref("variable")),
 		"block":     block,
 		"blocks":    oneOrMore(ref("block")),
@@ -79,6 +88,9 @@ func settingSchemas(table setting.Table, written func(value schema) schema) sche
 		value := ref("variable")
 		if s.Choices != nil {
 			value = anyOf(choiceSchema(s.Choices), matching(`.*\$\{\{.*`), schema{"type": "null"})
+		}
+		if s.IsList {
+			value = ref("list")
 		}
 		all[s.Name] = described(s.Help, written(value))
 	}

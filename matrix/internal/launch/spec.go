@@ -19,7 +19,7 @@ import (
 func Spec(m *matrix.Matrix, plan matrix.Plan, backend matrix.Backend) engine.Spec {
 	s := plan.Settings
 	launch := results.Launch{
-		Memory: s.Memory, Shm: s.Shm, User: s.User, Workdir: s.Workdir, Network: s.Network,
+		Memory: s.Memory, Shm: s.Shm, User: s.User, Workdir: s.Workdir, Network: s.Network, ContainerSettings: s.ContainerSettings,
 		Env: matrix.Env{}, Secrets: m.Secrets, Cache: plan.Cache,
 		Backend: string(backend), Device: string(s.Device),
 		Probes: map[string]results.Command{}, Seconds: s.Timeout.Seconds(),

@@ -38,6 +38,8 @@ type Setting struct {
 type kind struct {
 	parse func(string) (any, error)
 	show  func(any) string
+	// IsList marks a setting whose text is a list, with spaces between the entries.
+	IsList bool
 }
 
 func typed[T any](parse func(string) (T, error), show func(T) string) kind {
@@ -49,6 +51,13 @@ func typed[T any](parse func(string) (T, error), show func(T) string) kind {
 
 func text(parse func(string) (string, error)) kind { return typed(parse, show) }
 
+// onOrOff is the kind of a setting with two choices, whose field is a bool.
+func onOrOff(on, off string) kind {
+	return typed(
+		func(text string) (bool, error) { return text == on, nil },
+		func(isOn bool) string { return map[bool]string{true: on, false: off}[isOn] })
+}
+
 func show[T any](v T) string { return fmt.Sprint(v) }
 
 // Check returns a value of the setting in its usual spelling.
@@ -59,7 +68,11 @@ func (s *Setting) Check(text string) (_ string, err error) {
 	case s.Choices != nil:
 		return Choose(s.Name, text, s.Choices)
 	default:
-		_, err = s.parse(text)
+		var v any
+		// A list is put in order, so that the same entries always make the same cell.
+		if v, err = s.parse(text); err == nil && s.IsList {
+			text = s.show(v)
+		}
 	}
 	return text, err
 }
@@ -139,14 +152,20 @@ func Texts(holder any) map[string]string {
 	return texts
 }
 
-// fields yields the tagged fields of a struct, or of the one that holder points to.
+// fields yields the tagged fields of a struct, or of the one that holder points
+// to, with those of the structs that it embeds.
 func (t Table) fields(holder any) iter.Seq2[*Setting, reflect.Value] {
 	return func(yield func(*Setting, reflect.Value) bool) {
-		v := reflect.Indirect(reflect.ValueOf(holder))
-		for i := range v.NumField() {
-			if s := t.Find(v.Type().Field(i).Tag.Get("setting")); s != nil && !yield(s, v.Field(i)) {
-				return
-			}
+		t.visit(reflect.Indirect(reflect.ValueOf(holder)), yield)
+	}
+}
+
+func (t Table) visit(holder reflect.Value, yield func(*Setting, reflect.Value) bool) bool {
+	for field, value := range holder.Fields() {
+		s := t.Find(field.Tag.Get("setting"))
+		if s != nil && !yield(s, value) || field.Anonymous && !t.visit(value, yield) {
+			return false
 		}
 	}
+	return true
 }

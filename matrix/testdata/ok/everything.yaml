@@ -19,6 +19,12 @@ shm: 1g
 user: "1000:1000"
 workdir: /work dir
 network: bridge
+ipc: private
+ulimits: {nofile: {soft: 1024, hard: 4096}, memlock: -1}
+cap_add: [sys_ptrace, CAP_IPC_LOCK]
+security_opt: ["seccomp:unconfined", no-new-privileges]
+extra_devices: [/dev/infiniband/, "/dev/null:/dev/${{ matrix.flavour }}"]
+entrypoint: image
 timeout: 2m
 repeat: 2
 optional: false

@@ -32,6 +32,8 @@ type cell struct {
 	watcher *usage.Watcher
 	// libraries holds the GPU libraries that the built-in probes loaded.
 	libraries []string
+	// entrypoint is the command through which each step is started, if any.
+	entrypoint []string
 }
 
 func newCell(scratch string) (*cell, error) {
@@ -55,6 +57,8 @@ func (c *cell) answer(request wire.Request, host link) (wire.Reply, error) {
 	switch {
 	case request.Hello != nil:
 		c.written, c.secrets = request.Hello.Env, request.Hello.Secrets
+		c.entrypoint = request.Hello.Entrypoint
+		setUlimits(request.Hello.Ulimits)
 		return wire.Reply{Facts: systemFacts()}, c.restoreKept(request.Hello.Kept)
 	case request.Step != nil:
 		outcome, err := c.run(*request.Step, host)

@@ -33,6 +33,11 @@ func main() {
 		if passed, err = replay(args[1]); err == nil && !passed {
 			os.Exit(1)
 		}
+	case len(args) == 2 && args[0] == enterCommand:
+		var passed bool
+		if passed, err = enter(args[1]); err == nil && !passed {
+			os.Exit(1)
+		}
 	case len(args) == 4 && args[0] == abiCommand:
 		verdict := abi.Compare(args[1], args[2], args[3])
 		fmt.Println(verdict.Reason)
@@ -51,6 +56,19 @@ func supervise(scratch string) error {
 	if err != nil {
 		return err
 	}
+	if err := becomeSupervisor(); err != nil {
+		return err
+	}
+	c, err := newCell(scratch)
+	if err != nil {
+		return err
+	}
+	defer c.cleanUp()
+	return serve(c, in, out)
+}
+
+// becomeSupervisor prepares this process to outlive the steps that it runs.
+func becomeSupervisor() error {
 	// Orphans must become our children, or they could not be found and killed.
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("becoming a subreaper: %w", err)
@@ -63,13 +81,7 @@ func supervise(scratch string) error {
 		unix.SIGILL, unix.SIGTRAP, unix.SIGABRT, unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGSTKFLT, unix.SIGSYS)
 	// Its work is one step at a time, and spare threads only wake each other.
 	runtime.GOMAXPROCS(1)
-
-	c, err := newCell(scratch)
-	if err != nil {
-		return err
-	}
-	defer c.cleanUp()
-	return serve(c, in, out)
+	return nil
 }
 
 // claimStreams moves the protocol off descriptors 0 and 1, where a probe that
@@ -93,6 +105,8 @@ func claimStreams() (in, out *os.File, err error) {
 type link struct {
 	requests <-chan wire.Request
 	out      io.Writer
+	// screen shows a person what a process prints.
+	screen io.Writer
 	// gone is closed when the host is.
 	gone <-chan struct{}
 }
@@ -121,7 +135,7 @@ func serve(c *cell, in io.Reader, out io.Writer) error {
 			}
 			return readErr
 		case request := <-requests:
-			reply, err := c.answer(request, link{requests, out, hostGone})
+			reply, err := c.answer(request, link{requests, out, screen{out}, hostGone})
 			if err != nil {
 				reply = wire.Reply{Error: err.Error()}
 			}

@@ -24,6 +24,9 @@ func (c *cell) run(step wire.Step, host link) (wire.Outcome, error) {
 	}
 	defer os.RemoveAll(cache)
 	env := c.env.forStep(cache, c.written, c.exported, step.Env)
+	if len(c.entrypoint) > 0 {
+		return c.runThroughEntrypoint(step, env, host)
+	}
 	cmd, err := c.command(step, env)
 	if err != nil {
 		return wire.Outcome{}, err
@@ -69,7 +72,7 @@ func (c *cell) execute(step wire.Step, cmd command, env environment, host link) 
 	var output cappedOutput
 	live := io.Discard
 	if step.Live {
-		sender := startLiveOutput(screen{host.out})
+		sender := startLiveOutput(host.screen)
 		masker := c.secrets.NewWriter(sender)
 		defer sender.stop()
 		defer masker.Close()

@@ -25,13 +25,18 @@ func (c *cell) interact(shell wire.Shell, host link) (wire.Reply, error) {
 			return wire.Reply{}, errors.New("the image has no shell")
 		}
 	}
+	cmd, err := c.throughEntrypoint(env, path)
+	if err != nil {
+		return wire.Reply{}, err
+	}
+	cmd.terminal = shell.Size != nil
 	ours, theirs, err := openLine(shell.Size)
 	if err != nil {
 		return wire.Reply{}, err
 	}
 	defer ours.Close()
 	fd := theirs.Fd()
-	tree, err := startTree(command{path: path, argv: []string{path}, terminal: shell.Size != nil}, env, []uintptr{fd, fd, fd})
+	tree, err := startTree(cmd, env, []uintptr{fd, fd, fd})
 	theirs.Close()
 	if err != nil {
 		return wire.Reply{}, err
@@ -42,7 +47,7 @@ func (c *cell) interact(shell wire.Shell, host link) (wire.Reply, error) {
 	go forwardKeys(host.requests, ours, ended)
 	go func() {
 		defer close(printed)
-		_, _ = io.Copy(screen{host.out}, struct{ io.Reader }{ours}) // A terminal ends with an error.
+		_, _ = io.Copy(host.screen, struct{ io.Reader }{ours}) // A terminal ends with an error.
 	}()
 	outcome := tree.wait(time.Duration(1<<62), 0, host.gone)
 	<-printed

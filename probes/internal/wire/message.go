@@ -51,6 +51,15 @@ type Hello struct {
 	// Secrets holds the values to mask in the output of steps.
 	Secrets []string          `json:"secrets,omitempty"`
 	Kept    map[string][]byte `json:"kept,omitempty"`
+	// Entrypoint is a command through which each step is started.
+	Entrypoint []string `json:"entrypoint,omitempty"`
+	Ulimits    []Ulimit `json:"ulimits,omitempty"`
+}
+
+// A Ulimit is a limit on a resource such as memlock, in which -1 means unlimited.
+type Ulimit struct {
+	Name       string
+	Soft, Hard int64
 }
 
 // A Step is one process to run. Exactly one of its first four fields is set.

@@ -2,6 +2,7 @@
 package spelling
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -16,14 +17,16 @@ func Nearest(name string, valid []string) (string, bool) {
 	return within(limit, name, valid)
 }
 
-// Hint tells a user what to write in place of name. It casts a wider net than
-// Nearest, and lists the choices if none is close. It starts with "; " unless
-// there is nothing to say.
-func Hint(name string, valid []string) string {
+// Hint tells a user what to write in place of name, and lists the choices if none
+// is close. It starts with "; " unless there is nothing to say.
+func Hint(name string, valid []string) string { return cmp.Or(Guess(name, valid), Choices(valid)) }
+
+// Guess is like Hint, but lists no choices. It casts a wider net than Nearest.
+func Guess(name string, valid []string) string {
 	if nearest, ok := within(max(1, (len(name)+1)/3), name, valid); ok {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
-	return Choices(valid)
+	return ""
 }
 
 // Choices is like Hint, but makes no guess. That suits values, where 3.9 is no

@@ -47,7 +47,7 @@ func (a Abilities) Environment(spec Spec) probes.Environment {
 	if a.ExtendsLibraryPath && env["LD_LIBRARY_PATH"] != nil {
 		delete(env, "LD_LIBRARY_PATH")
 	}
-	return probes.Environment{Env: env, SharedCgroup: a.SharesProcesses}
+	return probes.Environment{Env: env, SharedCgroup: a.SharesProcesses, Entrypoint: spec.Entrypoint, Ulimits: spec.Ulimits}
 }
 
 // Refuse returns a *CannotEnforce for the first setting of a cell that the

@@ -25,6 +25,8 @@ type Node struct {
 	// Vendor made the node's GPUs, if it has any, and Resource asks for one.
 	Vendor, Resource    string
 	Model, Arch, Driver Labelled
+	// GPUs is how many of them it has, or zero if that is unknown.
+	GPUs int
 }
 
 // A Labelled is a fact about a node, with the labels that select the nodes of

@@ -54,6 +54,12 @@ type Keeper interface {
 	ClearCaches(ctx context.Context) ([]string, error)
 }
 
+// An EntrypointReader is an engine that enforces the setting entrypoint.
+type EntrypointReader interface {
+	// Entrypoint returns what the engine would put before a command in an image.
+	Entrypoint(ctx context.Context, image string) ([]string, error)
+}
+
 // ErrLost marks an error that came from losing the engine, not from the cell.
 var ErrLost = errors.New("lost the engine")
 
@@ -122,9 +128,10 @@ type Access struct {
 	Groups []int
 	Binds  []Bind
 	Env    map[string]string
-	// Resource asks a cluster for one GPU, and Nodes for a node that any one of
-	// its entries selects.
+	// Resource asks a cluster for Count GPUs, or for one if that is zero, and
+	// Nodes for a node that any one of its entries selects.
 	Resource string
+	Count    int
 	Nodes    []Labels
 }
 

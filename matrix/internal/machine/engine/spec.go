@@ -103,7 +103,7 @@ func (s Spec) Stored(info Info) *results.Launch {
 	}
 	if info.Cluster != nil {
 		placement := info.Cluster.Placement
-		placement.Resource = access.Resource
+		placement.Resource, placement.GPUs = access.Resource, access.Count
 		for _, labels := range access.Nodes {
 			placement.Nodes = append(placement.Nodes, labels)
 		}
@@ -120,7 +120,7 @@ func SpecOf(cell results.Cell) Spec {
 		Devices: launch.Devices, Groups: launch.Groups,
 	}}
 	if launch.Placement != nil {
-		spec.Access.Resource = launch.Placement.Resource
+		spec.Access.Resource, spec.Access.Count = launch.Placement.Resource, launch.Placement.GPUs
 		for _, labels := range launch.Placement.Nodes {
 			spec.Access.Nodes = append(spec.Access.Nodes, labels)
 		}

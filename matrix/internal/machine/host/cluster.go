@@ -29,8 +29,12 @@ func matchCluster(info engine.Info, plan matrix.Plan, allowUnsafe bool) (Fit, *M
 		cannot := &engine.CannotEnforce{Engine: info.Kind, Setting: "passthrough: " + string(s.Passthrough)}
 		return Fit{}, newMiss([]lack{{text: cannot.Error()}})
 	}
+	if s.GPUs == matrix.AllGPUs {
+		cannot := &engine.CannotEnforce{Engine: info.Kind, Setting: "gpus: all; give a count"}
+		return Fit{}, newMiss([]lack{{text: cannot.Error()}})
+	}
 	vendors := vendorsFor(s)
-	if vendors != nil || s.Platform != "" {
+	if vendors != nil || s.Platform != "" || s.CPUArch != "" {
 		nodes, miss := fittingNodes(info, plan, allowUnsafe)
 		if miss != nil {
 			return Fit{}, miss
@@ -55,7 +59,9 @@ func fittingNodes(info engine.Info, plan matrix.Plan, allowUnsafe bool) (nodes [
 		lacks := platformLacks(m, plan.Settings)
 		if vendorsFor(plan.Settings) != nil {
 			_, more := fitting(m, plan, allowUnsafe)
-			lacks = append(lacks, more...)
+			if lacks = append(lacks, more...); more == nil && node.GPUs > 0 && node.GPUs < plan.Settings.GPUs {
+				lacks = append(lacks, tooFew(plan.Settings.GPUs, node.GPUs))
+			}
 		}
 		if miss := newMiss(lacks); len(lacks) == 0 {
 			nodes = append(nodes, node)
@@ -83,6 +89,7 @@ func (f *Fit) takeGPU(nodes []engine.Node, vendors []passthrough.Vendor) []engin
 	}
 	if s.Passthrough != matrix.PassthroughNone {
 		f.Count, f.placement.Method, f.placement.Resource = 1, engine.ByPlugin, best.Resource
+		f.placement.Count = s.GPUs
 		if vendor == passthrough.NVIDIA {
 			f.placement.Env = map[string]string{passthrough.DriverPath: inventory.PluginDriverFolder}
 			if s.Backend == matrix.BackendVulkan {

@@ -47,7 +47,11 @@ func (f Fit) access(gpus []GPU) (engine.Access, error) {
 	if f.placement != nil {
 		return *f.placement, nil
 	}
-	return f.machine.Access(passthrough.Request{GPUs: gpus, Method: f.plan.Settings.Passthrough, Backend: f.plan.Settings.Backend, Env: f.plan.Settings.Env})
+	return f.machine.Access(f.request(gpus))
+}
+
+func (f Fit) request(gpus []GPU) passthrough.Request {
+	return passthrough.Request{GPUs: gpus, Method: f.plan.Settings.Passthrough, Backend: f.plan.Settings.Backend, Env: f.plan.Settings.Env}
 }
 
 // common returns what is true of every one of the GPUs.

@@ -156,12 +156,35 @@ func (f *Fit) count() *Miss {
 	switch {
 	case s.Passthrough == matrix.PassthroughNone:
 		f.Count = 0
+	case s.GPUs != 0:
+		if len(whole) > 0 && s.GPUs != 1 {
+			f.GPUs = whole
+		}
+		return f.takeCount(len(whole), choosing >= 0)
 	case choosing >= 0:
 		return f.takeAll(passthrough.Selector(vendor, envs(f.plan)[choosing]))
 	case len(whole) > 1 && slices.ContainsFunc(f.plan.Probes, func(p matrix.Probe) bool { return p.Name == "copy/peer" }):
 		f.GPUs, f.Count = whole, 2
 	default:
 		f.Count = 1
+	}
+	return nil
+}
+
+// takeCount gives a cell as many GPUs as its setting gpus says. If the cell
+// chooses among them with a variable, it must not be able to reach any others.
+func (f *Fit) takeCount(whole int, chooses bool) *Miss {
+	usable, vendor := max(whole, 1), f.GPUs[0].Vendor
+	if f.Count = f.plan.Settings.GPUs; f.Count == matrix.AllGPUs {
+		f.Count = usable
+	}
+	if f.Count > usable {
+		return newMiss([]lack{tooFew(f.Count, usable)})
+	}
+	all := len(f.machine.Of(vendor))
+	if chooses && f.Count < all && !f.machine.Isolates(f.request(f.GPUs[:f.Count])) {
+		return newMiss([]lack{{text: fmt.Sprintf(
+			"chooses its GPUs with a variable, and so could reach all %d of this host's and not only its %d", all, f.Count)}})
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ func (t tree) with(path, content string) tree {
 
 // dockerOn describes a Docker with the abilities that it declares once it is open.
 func dockerOn(kernel, os string) engine.Info {
-	info := engine.Info{Kind: matrix.Docker, Version: "28.0", Kernel: kernel, OS: os, Abilities: connect.Abilities(matrix.Host{})}
+	info := engine.Info{Kind: matrix.Docker, Version: "28.0", Arch: "amd64", Kernel: kernel, OS: os, Abilities: connect.Abilities(matrix.Host{})}
 	info.Passthrough = append([]string{engine.ByHook, engine.ByRuntime}, info.Passthrough...)
 	return info
 }
@@ -89,7 +89,7 @@ func planOf(t *testing.T, settings string) matrix.Plan {
 			settings = key + " " + value + ", " + settings
 		}
 	}
-	m, err := matrix.Parse([]byte("{version: 1, "+settings+"}"), "matrix.yaml", matrix.Options{})
+	m, err := matrix.Parse([]byte("{version: 2, "+settings+"}"), "matrix.yaml", matrix.Options{})
 	testbed.Must(t, err)
 	return m.Plan(m.Cells[0])
 }
@@ -143,6 +143,17 @@ func TestMatch(t *testing.T) {
 		{machineOf(lab), "gpu: T4, env: {CUDA_VISIBLE_DEVICES: 1}", "cuda, 3 of [0 1 2]"},
 		{machineOf(lab), "gpu: T4, backend: none, env: {CUDA_VISIBLE_DEVICES: 1}", "not-run: sets CUDA_VISIBLE_DEVICES, and so could reach NVIDIA GeForce RTX 4090"},
 		{machineOf(lab), "gpu: T4, probes: [{name: p, run: x, env: {CUDA_VISIBLE_DEVICES: 0}}]", "not-run: sets CUDA_VISIBLE_DEVICES"},
+
+		{machineOf(lab), "gpus: 2", "cuda, 2 of [0 1 2]"},
+		{machineOf(lab), "gpus: all, gpu: T4", "cuda, 2 of [1 2]"},
+		{machineOf(lab), "gpus: 1, probes: [copy]", "cuda, 1 of [0 1 2]"},
+		{machineOf(lab), "gpus: 3, backend: none", "none, 3 of [0 1 2]"},
+		{machineOf(lab), "gpus: 3, gpu: T4", "not-run: needs 3 GPUs, has 2 matching"},
+		{machineOf(barebone), "gpus: 1, backend: none", "not-run: needs a GPU, has none"},
+		{machineOf(lab), "gpus: 2, env: {CUDA_VISIBLE_DEVICES: 1}", "cuda, 2 of [0 1 2]"},
+		{machineOf(lab), "gpus: 2, env: {NVIDIA_VISIBLE_DEVICES: all}", "not-run: chooses its GPUs with a variable, and so could reach all 3"},
+		{machineOf(lab), "cpu_arch: amd64", "cuda, 1 of [0 1 2]"},
+		{machineOf(lab), "cpu_arch: arm64, backend: none", "not-run: needs cpu_arch arm64, has amd64"},
 
 		{machineOf(radeon), "backend: auto", "hip, 1 of [1]"},
 		{machineOf(radeon), "gpu: gfx90c", "hip, 1 of [0]"},

@@ -73,11 +73,19 @@ func newMiss(lacks []lack) *Miss {
 	return miss
 }
 
-func platformLacks(m *passthrough.Machine, s matrix.Settings) []lack {
-	if onPlatform(m, s) {
-		return nil
+func platformLacks(m *passthrough.Machine, s matrix.Settings) (lacks []lack) {
+	if s.Platform != "" && s.Platform != m.Platform {
+		lacks = append(lacks, lack{text: fmt.Sprintf("needs platform %s, has %s", s.Platform, platformName(m))})
 	}
-	return []lack{{text: fmt.Sprintf("needs platform %s, has %s", s.Platform, platformName(m))}}
+	if s.CPUArch != "" && s.CPUArch != m.Engine.Arch {
+		lacks = append(lacks, lack{text: fmt.Sprintf("needs cpu_arch %s, has %s", s.CPUArch, m.Engine.Arch)})
+	}
+	return lacks
+}
+
+// tooFew describes a host that has some matching GPUs, but not enough.
+func tooFew(wanted, matching int) lack {
+	return lack{text: fmt.Sprintf("needs %d GPUs, has %d matching", wanted, matching)}
 }
 
 func lacksOf(m *passthrough.Machine, gpu GPU, s matrix.Settings) []lack {

@@ -31,7 +31,7 @@ func opensGPU(s matrix.Settings) bool {
 // vendorsFor returns whose GPUs will do, the preferred first, or nil if the
 // host needs none.
 func vendorsFor(s matrix.Settings) []passthrough.Vendor {
-	named := s.GPU != "" || s.Driver != ""
+	named := s.GPU != "" || s.Driver != "" || s.GPUs != 0
 	if !named && (s.Passthrough == matrix.PassthroughNone || s.Passthrough == matrix.PassthroughAuto && !opensGPU(s)) {
 		return nil
 	}
@@ -53,9 +53,7 @@ func vendorsFor(s matrix.Settings) []passthrough.Vendor {
 	}
 }
 
-func onPlatform(m *passthrough.Machine, s matrix.Settings) bool {
-	return s.Platform == "" || s.Platform == m.Platform
-}
+func onPlatform(m *passthrough.Machine, s matrix.Settings) bool { return platformLacks(m, s) == nil }
 
 // envs returns the cell's variables, followed by each step's own.
 func envs(plan matrix.Plan) []matrix.Env {

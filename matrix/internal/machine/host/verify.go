@@ -34,7 +34,11 @@ func (g Grant) Verify(cell surveyor, read results.Facts) (results.Facts, error) 
 	if err != nil {
 		return facts, err
 	}
-	if claims := append(g.falseClaims(facts), g.wrongDevice(read)...); claims != nil {
+	otherArch, err := g.otherCPUArch(cell)
+	if err != nil {
+		return facts, err
+	}
+	if claims := slices.Concat(g.falseClaims(facts), g.wrongDevice(read), g.missingGPUs(facts, files), otherArch); claims != nil {
 		return facts, &falseClaims{claims}
 	}
 	return facts, nil

@@ -45,7 +45,7 @@ func TestVerify(t *testing.T) {
 	}
 	older := lab
 	older.Driver = "535.54.03"
-	const dropped = "no GPU arrived"
+	const dropped, elfHeader = "no GPU arrived", "\x7fELF.............."
 
 	for _, c := range []struct {
 		m        *passthrough.Machine
@@ -74,6 +74,12 @@ func TestVerify(t *testing.T) {
 		{machineOf(radeon), "backend: opencl", onAMD("backend=opencl", "gpu_bus=03:00.0"), nil, "was given the GPU at 0000:04:00.0"},
 		{machineOf(lab), "passthrough: hook", onRTX(), tree{}.with(agentEnviron, "NVIDIA_VISIBLE_DEVICES=void"), "claims passthrough hook, but has cdi"},
 		{engineOf("local"), "backend: opencl, driver: 550", factsOf("backend=opencl", "device=gpu", "gpu=Intel(R) UHD Graphics"), tree(lab.Tree()), "claims driver 550, but that cannot be read"},
+
+		{machineOf(lab), "gpus: 2", onRTX(), tree(lab.Tree()), ""},
+		{machineOf(lab), "gpus: 2", onRTX(), tree{}.with("/dev/nvidia0", ""), "claims 2 GPUs, but has 1"},
+		{machineOf(lab), "gpus: all", onRTX(), tree(lab.Tree()).with(agentEnviron, "CUDA_VISIBLE_DEVICES=0,1"), "its image sets CUDA_VISIBLE_DEVICES=0,1"},
+		{machineOf(lab), "cpu_arch: amd64", onRTX(), tree{}.with("/bin/sh", elfHeader+"\x3e\x00"), ""},
+		{machineOf(lab), "cpu_arch: amd64", onRTX(), tree{}.with("/bin/sh", elfHeader+"\xb7\x00"), "the image's /bin/sh is for arm64"},
 
 		// A stack that got the device and found none has failed; one that never got it was not tested.
 		{machineOf(lab), "backend: cuda", factsOf(), nil, dropped},

@@ -62,6 +62,17 @@ func (m *Machine) selecting(gpus []GPU) map[string]string {
 	}
 }
 
+// Isolates reports whether a request keeps the machine's other GPUs from a cell
+// whatever the cell's variables say.
+func (m *Machine) Isolates(r Request) bool {
+	_, asksToolkit := r.Env[nvidiaVisible]
+	r.Env = nil
+	// A passthrough that is not set up is reported when the GPUs are granted.
+	access, _ := m.Access(r)
+	narrows := slices.ContainsFunc(selectors[r.GPUs[0].Vendor], func(name string) bool { return name != nvidiaVisible && access.Env[name] != "" })
+	return !asksToolkit && !narrows && !m.Engine.SharesProcesses
+}
+
 func firstIndices(n int) string {
 	indices := make([]string, n)
 	for i := range indices {

@@ -19,7 +19,7 @@ import (
 
 // Abilities are the same for every Apptainer.
 var Abilities = engine.Abilities{
-	Enforces:    []string{"user", "workdir", "network"},
+	Enforces:    []string{"user", "workdir", "network", "ipc", "ulimits", "extra_devices", "entrypoint"},
 	Passthrough: []string{engine.ByNV, engine.ByROCm, engine.ByDevices},
 	RunsImages:  true, StoresImages: true, CutsNetwork: true, SharesProcesses: true, ExtendsLibraryPath: true,
 	KeepsCaches: true,
@@ -72,6 +72,12 @@ func (e *Engine) Info(context.Context) (engine.Info, error) {
 	info := engine.ThisMachine()
 	info.Kind, info.Version, info.Abilities = matrix.Apptainer, e.version, Abilities
 	return info, nil
+}
+
+// Entrypoint implements engine.EntrypointReader. Apptainer turns an ENTRYPOINT
+// into the image's runscript, which "apptainer run" would start.
+func (*Engine) Entrypoint(context.Context, string) ([]string, error) {
+	return []string{"/.singularity.d/runscript"}, nil
 }
 
 // Sweep removes what dead runs left of their cells and their builds.

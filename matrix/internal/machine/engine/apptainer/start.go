@@ -45,7 +45,16 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 }
 
 func options(spec engine.Spec) []string {
-	args := []string{"--quiet", "exec", "--containall", "--no-eval", "--no-privs", "--no-init"}
+	args := []string{"--quiet", "exec", "--no-eval", "--no-privs", "--no-init"}
+	if spec.IPC == "host" {
+		// /dev/shm stays the cell's own, since Apptainer skips a bind over it.
+		args = append(args, "--contain", "--cleanenv", "--pid")
+	} else {
+		args = append(args, "--containall")
+	}
+	for _, device := range spec.ExtraDevices {
+		args = append(args, bind(device.Source, device.Target, false))
+	}
 	if os.Geteuid() == 0 {
 		// An empty home folder would hide what the image installed under /root.
 		args = append(args, "--no-mount=home")

@@ -20,7 +20,7 @@ var errNotLinux = errors.New("it does not run Linux containers; switch it to the
 // Abilities are those that every Docker and Podman has. An engine that has been
 // opened may declare more.
 var Abilities = engine.Abilities{
-	Enforces:    []string{"shm", "user", "workdir", "network"},
+	Enforces:    []string{"shm", "user", "workdir", "network", "ipc", "ulimits", "cap_add", "security_opt", "extra_devices", "entrypoint"},
 	Passthrough: []string{engine.ByCDI, engine.ByDevices},
 	RunsImages:  true, StoresImages: true, StartsByDigest: true, CutsNetwork: true, KeepsCaches: true,
 }

@@ -36,13 +36,14 @@ type (
 		Stdin       bool              `json:"stdin"`
 		Remove      bool              `json:"remove"`
 		Systemd     string            `json:"systemd"`
-		SELinux     []string          `json:"selinux_opts,omitempty"`
 		ShmSize     int64             `json:"shm_size,omitempty"`
 		Mounts      []libpodMount     `json:"mounts,omitempty"`
 		Volumes     []libpodVolume    `json:"volumes,omitempty"`
 		Overlays    []libpodOverlay   `json:"overlay_volumes,omitempty"`
 		Devices     []libpodDevice    `json:"devices,omitempty"`
 		Limits      *libpodLimits     `json:"resource_limits,omitempty"`
+
+		libpodSettings
 
 		Health  *container.HealthConfig `json:"healthconfig"`
 		Network struct {
@@ -98,13 +99,11 @@ func (r request) libpod(rootless bool) libpodSpec {
 		s.Limits = new(libpodLimits)
 		s.Limits.Memory.Limit, s.Limits.Memory.Swap = r.host.Memory, r.host.MemorySwap
 	}
-	for _, option := range r.host.SecurityOpt {
-		s.SELinux = append(s.SELinux, strings.TrimPrefix(option, "label="))
-	}
 	if rootless && len(s.Groups) > 0 {
 		// The host's group ids mean nothing in a user namespace; this is "keep-groups".
 		s.Groups, s.Annotations = nil, map[string]string{"run.oci.keep_original_groups": "1"}
 	}
+	s.addSettings(r.host)
 	s.addDevices(r.host)
 	s.addMounts(r.host)
 	return s

@@ -89,7 +89,8 @@ func configureHost(host *container.HostConfig, spec engine.Spec, f facts) {
 	if spec.Network != "" || spec.WantsNetwork {
 		host.NetworkMode = container.NetworkMode(cmp.Or(spec.Network, "default"))
 	}
-	if f.selinux {
+	applySettings(host, spec.ContainerSettings)
+	if f.selinux && !slices.ContainsFunc(host.SecurityOpt, func(option string) bool { return strings.HasPrefix(option, "label=") }) {
 		// The other way to let a cell read its mounts and devices is to relabel the user's files.
 		host.SecurityOpt = append(host.SecurityOpt, "label=disable")
 	}

@@ -34,6 +34,7 @@ func Script(s *shell.Script, spec engine.Spec) error {
 	if spec.Shm > 0 {
 		c.Option("--shm-size", fmt.Sprint(spec.Shm))
 	}
+	settingOptions(&c, spec.ContainerSettings)
 	set, _ := spec.Environ() // The agent removes the others.
 	c.Option("--env", set...)
 	c.Option("--tmpfs", engine.ScratchDir+":"+scratchOptions)

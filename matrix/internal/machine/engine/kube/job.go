@@ -66,6 +66,7 @@ func (e *Engine) job(name string, spec engine.Spec) (*batchv1.Job, error) {
 		Volumes:        volumes(name, spec.Shm),
 		RestartPolicy:  corev1.RestartPolicyNever,
 		HostNetwork:    spec.Network == "host",
+		HostIPC:        spec.IPC == "host",
 		NodeSelector:   map[string]string{corev1.LabelOSStable: "linux", corev1.LabelArchStable: e.architecture()},
 		Affinity:       affinity(spec.Access.Nodes),
 
@@ -141,12 +142,12 @@ func cellOf(spec engine.Spec) (c corev1.Container, err error) {
 		c.Resources.Limits[corev1.ResourceMemory] = *resource.NewQuantity(spec.Memory, resource.BinarySI)
 	}
 	if spec.Access.Resource != "" {
-		c.Resources.Limits[corev1.ResourceName(spec.Access.Resource)] = *resource.NewQuantity(1, resource.DecimalSI)
+		c.Resources.Limits[corev1.ResourceName(spec.Access.Resource)] = *resource.NewQuantity(int64(max(spec.Access.Count, 1)), resource.DecimalSI)
 	}
 	if c.Env, err = variables(spec); err != nil {
 		return c, err
 	}
-	if c.SecurityContext, err = userOf(spec.User); err != nil {
+	if c.SecurityContext, err = securityOf(spec); err != nil {
 		return c, err
 	}
 	c.VolumeMounts, err = mounts(spec)
@@ -185,21 +186,6 @@ func variables(spec engine.Spec) ([]corev1.EnvVar, error) {
 		env = append(env, corev1.EnvVar{Name: name, Value: strings.ReplaceAll(value, "$", "$$")})
 	}
 	return env, nil
-}
-
-func userOf(user string) (*corev1.SecurityContext, error) {
-	if user == "" {
-		return nil, nil
-	}
-	var ids [2]*int64
-	for i, part := range strings.SplitN(user, ":", len(ids)) {
-		id, err := strconv.ParseInt(part, 10, 32)
-		if err != nil {
-			return nil, cannot("user: " + user + ", as it takes only numbers")
-		}
-		ids[i] = &id
-	}
-	return &corev1.SecurityContext{RunAsUser: ids[0], RunAsGroup: ids[1]}, nil
 }
 
 func mounts(spec engine.Spec) ([]corev1.VolumeMount, error) {

@@ -44,7 +44,7 @@ const (
 
 // Abilities are the same for every cluster.
 var Abilities = engine.Abilities{
-	Enforces:    []string{"memory", "shm", "user", "workdir", "network"},
+	Enforces:    []string{"memory", "shm", "user", "workdir", "network", "ipc", "ulimits", "cap_add", "security_opt"},
 	Passthrough: []string{engine.ByPlugin},
 	RunsImages:  true, StartsByDigest: true,
 }

@@ -93,10 +93,11 @@ func describeNode(node corev1.Node, written string) engine.Node {
 			resources = []string{written}
 		}
 		for _, resource := range resources {
-			if amount := node.Status.Capacity[corev1.ResourceName(resource)]; amount.IsZero() {
+			amount := node.Status.Capacity[corev1.ResourceName(resource)]
+			if amount.IsZero() {
 				continue
 			}
-			n.Vendor, n.Resource = v.name, resource
+			n.Vendor, n.Resource, n.GPUs = v.name, resource, int(amount.Value())
 			n.Model, n.Arch, n.Driver = read(node, "", v.model), read(node, "", v.arch), read(node, ".", v.driver)
 			if n.Model.Value = modelName(n.Model.Value); n.Arch.Value != "" {
 				n.Arch.Value = "sm_" + n.Arch.Value

@@ -23,7 +23,10 @@ import (
 var inherited = []string{"PATH", "HOME", "USER", "LOGNAME", "TMPDIR"}
 
 // Abilities are those of a plain process.
-var Abilities = engine.Abilities{Enforces: []string{"user", "workdir", "network"}, Passthrough: []string{engine.Native}, SharesProcesses: true, KeepsCaches: true}
+var Abilities = engine.Abilities{
+	Enforces:    []string{"user", "workdir", "network", "ipc", "ulimits", "extra_devices"},
+	Passthrough: []string{engine.Native}, SharesProcesses: true, KeepsCaches: true,
+}
 
 // Engine is the machine itself.
 type Engine struct{}
@@ -72,6 +75,8 @@ func needsContainer(spec engine.Spec) string {
 		return "image"
 	case slices.ContainsFunc(spec.Mounts, isMoved):
 		return "mounts"
+	case spec.IPC != "" && spec.IPC != "host":
+		return "ipc: " + spec.IPC
 	case spec.Network == "none":
 		return "network: none"
 	case slices.ContainsFunc(spec.Access.Binds, func(b engine.Bind) bool { return b.Source != b.Target }):

@@ -63,6 +63,15 @@ func (s Snapshot) ClosedNode(gpu passthrough.GPU) string {
 	return ""
 }
 
+// OpenGPUs counts the device nodes of a vendor's cards that can be opened.
+func (s Snapshot) OpenGPUs(vendor passthrough.Vendor) int {
+	nodes := renderNodes
+	if vendor == passthrough.NVIDIA {
+		nodes = nvidiaCardNodes
+	}
+	return len(slices.DeleteFunc(s.glob(nodes), func(name string) bool { return s[name].Denied }))
+}
+
 // RenderNodes lists the DRM render nodes that are there.
 func (s Snapshot) RenderNodes() []string { return s.glob(renderNodes) }
 

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/setting"
+	"github.com/gpumatrix/gpumatrix/results"
 )
 
 // Launch makes a scratch folder and starts the command that prepare returns as
@@ -49,6 +51,8 @@ func Unenforceable(spec engine.Spec, declared engine.Abilities) string {
 		return undeclared
 	case spec.User != "" && !isCaller(spec.User):
 		return "user: " + spec.User
+	case slices.ContainsFunc(spec.ExtraDevices, func(d results.Mount) bool { return d.Source != d.Target }):
+		return "extra_devices under another name"
 	case spec.Network == "bridge":
 		return "network: bridge"
 	case spec.Access.Runtime != "":
