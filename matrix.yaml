@@ -1,6 +1,6 @@
 # What `make demo` runs. The first block needs no GPU: it runs OpenCL on the CPU
 # with Debian's own PoCL. The others run where the hardware is.
-version: 1
+version: 2
 name: demo
 
 matrix:

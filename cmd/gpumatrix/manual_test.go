@@ -83,7 +83,7 @@ func manualPages(t *testing.T) map[string]string {
 }
 
 func TestEveryWholeMatrixInTheManualIsValid(t *testing.T) {
-	whole := regexp.MustCompile("(?s)```yaml\n(version: 1\n.*?)```")
+	whole := regexp.MustCompile("(?s)```yaml\n(version: \\d\n.*?)```")
 	t.Chdir(t.TempDir())
 	found := 0
 	for path, page := range manualPages(t) {
@@ -97,6 +97,15 @@ func TestEveryWholeMatrixInTheManualIsValid(t *testing.T) {
 	}
 	if found == 0 {
 		t.Error("the manual has no matrix")
+	}
+}
+
+func TestTheMatricesForJobsArePlanned(t *testing.T) {
+	t.Chdir("../../docs/examples/jobs")
+	for file, cells := range map[string]string{"wheel.yaml": "7 cells", "dockerfile.yaml": "3 cells", "two-gpus.yaml": "5 cells"} {
+		if plan, warnings := wantExit(t, "plan -f "+file, exitOK); warnings != "" || !strings.Contains(plan, cells) {
+			t.Errorf("%s should have %s:\n%s%s", file, cells, plan, warnings)
+		}
 	}
 }
 

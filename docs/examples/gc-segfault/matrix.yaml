@@ -1,5 +1,5 @@
 # Needs an Intel GPU on native Linux and one under WSL2: name both with --hosts.
-version: 1
+version: 2
 name: gc-segfault
 
 backend: opencl

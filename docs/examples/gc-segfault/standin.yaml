@@ -1,5 +1,5 @@
 # matrix.yaml without a GPU. The test supplies the image, ./bun and ./oneapi.
-version: 1
+version: 2
 name: gc-segfault
 
 backend: opencl

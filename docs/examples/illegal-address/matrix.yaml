@@ -1,5 +1,5 @@
 # Needs an NVIDIA card.
-version: 1
+version: 2
 name: illegal-address
 
 backend: cuda

@@ -1,5 +1,5 @@
 # matrix.yaml without a GPU. The test supplies the image, ./julia and ./cuda.
-version: 1
+version: 2
 name: illegal-address
 
 backend: cuda

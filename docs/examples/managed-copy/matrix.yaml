@@ -1,5 +1,5 @@
 # Needs an NVIDIA card on native Linux and one under WSL2: name both with --hosts.
-version: 1
+version: 2
 name: managed-copy
 
 matrix:

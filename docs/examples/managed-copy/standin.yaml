@@ -1,5 +1,5 @@
 # matrix.yaml without a GPU. The test supplies the images and ./oneapi.
-version: 1
+version: 2
 name: managed-copy
 
 image: localhost/busybox

@@ -1,5 +1,5 @@
 # Needs a Linux host with a gfx1031 card, such as a Radeon RX 6700 XT.
-version: 1
+version: 2
 name: stream-teardown
 
 backend: hip

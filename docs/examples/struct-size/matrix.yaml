@@ -1,5 +1,5 @@
 # Needs no GPU: the fault is in the build.
-version: 1
+version: 2
 name: struct-size
 
 backend: none

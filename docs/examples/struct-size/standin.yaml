@@ -1,5 +1,5 @@
 # matrix.yaml with mounted compilers. The test supplies the image, ./conda and ./rust.
-version: 1
+version: 2
 name: struct-size
 
 backend: none
