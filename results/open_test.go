@@ -84,9 +84,9 @@ func TestEveryStoredFieldIsInTheManual(t *testing.T) {
 		results.Launch{}, results.Mount{}, results.Command{}, results.Fingerprint{}, results.Tests{}, results.Cases{},
 		results.Case{}, results.Used{}, results.Package{},
 	} {
-		for field := range reflect.TypeOf(stored).Fields() {
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(stored)) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if name != "-" && !strings.Contains(manual, "`"+name+"`") && !strings.Contains(manual, "`"+name+"?`") {
+			if name != "-" && !field.Anonymous && !strings.Contains(manual, "`"+name+"`") && !strings.Contains(manual, "`"+name+"?`") {
 				t.Errorf("%T.%s is stored as %q, which docs/results.md does not name", stored, field.Name, name)
 			}
 		}
