@@ -6,6 +6,11 @@ import json
 import os
 import sys
 import traceback
+from typing import Any, Callable, Dict, List, Optional, Tuple
+
+Matrix = List[List[float]]
+# What a framework's start returns: run(operation, inputs), and the operations by name.
+Started = Tuple[Callable[[Any, list], list], Dict[str, Any]]
 
 BACKEND, DEVICE = sys.argv[1:]
 # The kind of build that the back end calls for. Any GPU will do for the others.
@@ -15,13 +20,13 @@ NOTES = os.fdopen(3, "w")
 os.set_inheritable(3, False)
 
 
-def note(**fields):
+def note(**fields: Any) -> None:
     NOTES.write(json.dumps(fields) + "\n")
     NOTES.flush()
 
 
 class Verdict(Exception):
-    def __init__(self, status, reason, cause=""):
+    def __init__(self, status: str, reason: str, cause: str = "") -> None:
         self.status, self.reason, self.cause = status, reason, cause
 
 
@@ -30,11 +35,11 @@ class Probe:
 
     build = call = ""
 
-    def step(self, call):
+    def step(self, call: str) -> None:
         self.call = call
         note(call=call)
 
-    def built(self, version, kind, detail=""):
+    def built(self, version: str, kind: Optional[str], detail: str = "") -> None:
         """Records the build. kind is cuda, rocm, xpu, or None for the CPU alone."""
         self.build += " %s, built for %s" % (version, ("%s %s" % (kind, detail)).strip() if kind else "the CPU only")
         print(self.build, flush=True)
@@ -43,7 +48,7 @@ class Probe:
         if DEVICE == "gpu" and WANTED and kind != WANTED:
             raise Verdict("fail", "it cannot use the back end " + BACKEND, "cpu-only-build")
 
-    def fell_back(self):
+    def fell_back(self) -> None:
         # The cause is left to the search of the output, in which the framework's
         # own account of what went wrong outranks this line.
         print("The framework is falling back to CPU.", flush=True)
@@ -51,11 +56,11 @@ class Probe:
 
 
 # The inputs are small whole numbers, which every precision of a GPU holds exactly.
-def grid(rows, columns, seed):
+def grid(rows: int, columns: int, seed: int) -> Matrix:
     return [[float((i * i * seed + j * 5 + i * j) % 7 - 3) for j in range(columns)] for i in range(rows)]
 
 
-def product(a, b):
+def product(a: Matrix, b: Matrix) -> Matrix:
     return [[sum(x * y for x, y in zip(row, column)) for column in zip(*b)] for row in a]
 
 
@@ -77,11 +82,11 @@ OPERATIONS = {
 }
 
 
-def flat(values):
+def flat(values: Any) -> list:
     return [x for item in values for x in flat(item)] if isinstance(values, list) else [values]
 
 
-def compare(name, got, want):
+def compare(name: str, got: list, want: list) -> None:
     got, want = flat(got), flat(want)
     if len(got) != len(want):
         raise Verdict("fail", "%s gave %d values, want %d" % (name, len(got), len(want)), "wrong-result")
@@ -90,7 +95,7 @@ def compare(name, got, want):
             raise Verdict("fail", "%s gave %r at index %d, want %r" % (name, x, i, y), "wrong-result")
 
 
-def check(probe, module, start):
+def check(probe: Probe, module: str, start: Callable[[Probe, Any], Started]) -> None:
     probe.step("import " + module)
     try:
         framework = importlib.import_module(module)
@@ -110,7 +115,7 @@ def check(probe, module, start):
         print(name + ": right", flush=True)
 
 
-def main(module, start):
+def main(module: str, start: Callable[[Probe, Any], Started]) -> None:
     """Runs a probe. start(probe, framework) opens the device and returns
     run(operation, inputs), which gives the result as lists, and the operations."""
     probe = Probe()

@@ -1,4 +1,4 @@
-def start(probe, cupy):
+def start(probe: Probe, cupy: Any) -> Started:
     build = cupy.cuda.driver.get_build_version()
     if cupy.cuda.runtime.is_hip:
         probe.built(cupy.__version__, "rocm", "(HIP %d)" % build)
@@ -7,7 +7,7 @@ def start(probe, cupy):
     if DEVICE == "cpu":
         raise Verdict("unsupported", "it has no CPU device")
 
-    def run(operation, inputs):
+    def run(operation: Any, inputs: list) -> list:
         return operation(*[cupy.array(x, dtype=cupy.float32) for x in inputs]).get().tolist()
 
     return run, {

@@ -5,7 +5,7 @@ import pkgutil
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
-def start(probe, jax):
+def start(probe: Probe, jax: Any) -> Started:
     import jax.numpy as jnp
     import jaxlib
 
@@ -21,7 +21,7 @@ def start(probe, jax):
     if DEVICE == "gpu" and device.platform == "cpu":
         probe.fell_back()
 
-    def run(operation, inputs):
+    def run(operation: Any, inputs: list) -> list:
         with jax.default_device(device):
             result = jax.jit(operation)(*[jnp.array(x, dtype=jnp.float32) for x in inputs])
         if result.devices() != {device}:

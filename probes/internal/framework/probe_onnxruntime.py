@@ -8,33 +8,33 @@ PROVIDERS = [
 
 # The models are written here as protocol buffers, since the package onnx may
 # not be installed. The numbers are those of the fields in onnx.proto.
-def varint(n):
+def varint(n: int) -> bytes:
     return bytes([n]) if n < 128 else bytes([n % 128 + 128]) + varint(n // 128)
 
 
-def field(number, value):
+def field(number: int, value: Any) -> bytes:
     if isinstance(value, int):
         return varint(number << 3) + varint(value)
     data = value.encode() if isinstance(value, str) else value
     return varint(number << 3 | 2) + varint(len(data)) + data
 
 
-def node(operator, inputs, output, axes=None):
+def node(operator: str, inputs: str, output: str, axes: Optional[int] = None) -> bytes:
     attribute = field(5, field(1, "axes") + field(8, axes) + field(20, 7)) if axes else b""  # 7 is INTS.
     return field(1, b"".join(field(1, name) for name in inputs) + field(2, output) + field(4, operator) + attribute)
 
 
-def tensor(name, shape=()):
+def tensor(name: str, shape: Tuple[int, ...] = ()) -> bytes:
     dimensions = field(2, b"".join(field(1, field(1, n)) for n in shape)) if shape else b""
     return field(1, name) + field(2, field(1, field(1, 1) + dimensions))  # 1 is FLOAT.
 
 
-def model(nodes, feeds):
+def model(nodes: bytes, feeds: Dict[str, Any]) -> bytes:
     graph = nodes + field(2, "probe") + b"".join(field(11, tensor(name, x.shape)) for name, x in feeds.items()) + field(12, tensor("y"))
     return field(1, 7) + field(7, graph) + field(8, field(2, 12))  # IR version 7 and operator set 12.
 
 
-def start(probe, ort):
+def start(probe: Probe, ort: Any) -> Started:
     import numpy
 
     built = [p for p in PROVIDERS if p[1] in ort.get_available_providers()]
@@ -46,7 +46,7 @@ def start(probe, ort):
     else:
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
 
-    def run(operation, inputs):
+    def run(operation: Any, inputs: list) -> list:
         nodes, leading = operation
         feeds = {name: numpy.array(x, dtype=numpy.float32, ndmin=2 + leading) for name, x in zip("ab", inputs)}
         try:

@@ -2,7 +2,7 @@
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
-def start(probe, tf):
+def start(probe: Probe, tf: Any) -> Started:
     info = tf.sysconfig.get_build_info()
     if tf.test.is_built_with_rocm():
         probe.built(tf.__version__, "rocm")
@@ -16,7 +16,7 @@ def start(probe, tf):
         probe.fell_back()
     tf.config.set_soft_device_placement(False)
 
-    def run(operation, inputs):
+    def run(operation: Any, inputs: list) -> list:
         with tf.device("/%s:0" % kind):
             result = operation(*[tf.constant(x, dtype=tf.float32) for x in inputs])
         if ":%s:" % kind not in result.device:

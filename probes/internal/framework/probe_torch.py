@@ -1,4 +1,4 @@
-def start(probe, torch):
+def start(probe: Probe, torch: Any) -> Started:
     hip, cuda = getattr(torch.version, "hip", None), torch.version.cuda
     if hip or cuda:
         targets = getattr(torch._C, "_cuda_getArchFlags", lambda: "")() or ""
@@ -9,7 +9,7 @@ def start(probe, torch):
         probe.built(torch.__version__, gpu)
     device = gpu if DEVICE == "gpu" else "cpu"
 
-    def run(operation, inputs):
+    def run(operation: Any, inputs: list) -> list:
         result = operation(*[torch.tensor(x, dtype=torch.float32, device=device) for x in inputs])
         if result.device.type != device:
             probe.fell_back()
