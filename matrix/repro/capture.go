@@ -105,7 +105,7 @@ func fromCapture(f *capture.File) *Report {
 	r.recordEvidence(f)
 
 	r.Software.Command = paste.RedactLines(f.Command)
-	if f.Script != nil && scriptName(f.Script.Name) {
+	if f.Script != nil && f.Script.Text != "" && scriptName(f.Script.Name) {
 		r.Software.Command = reader.WriteFile(f.Script.Name, paste.RedactLines(f.Script.Text)) + r.Software.Command
 	}
 	r.involved = slices.Concat(f.Involved, []string{f.Owner})

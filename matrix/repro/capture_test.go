@@ -39,6 +39,21 @@ func TestACaptureIsRead(t *testing.T) {
 	}
 }
 
+func TestACapturedScriptIsRunAsItWas(t *testing.T) {
+	script := "if True:\n\tdata = [" + strings.Repeat("1, ", 1000) + "'a\tb']\n"
+	text, err := json.Marshal(script + "api_key\t= 'hunter2'\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := Load([]byte(`{"gpumatrix_capture": 1, "command": "python a.py", "script": {"name": "a.py", "text": ` + string(text) + `}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if probes := softwarePlans(t, report)[0].Probes; !strings.Contains(probes[len(probes)-1].Script, script+"api_key = '[hidden]'\n") {
+		t.Errorf("the script has changed:\n%s", report.MatrixWithSoftware())
+	}
+}
+
 // Anyone can write a capture, so each text in one is spoilt in turn.
 func TestACaptureIsAStrangersTextToo(t *testing.T) {
 	t.Setenv("CALLERS_SECRET", "s3cr3t")
@@ -47,6 +62,9 @@ func TestACaptureIsAStrangersTextToo(t *testing.T) {
 	spoilers := []string{
 		`\"\nmounts: [\"/:/host\"]\nsecrets: [CALLERS_SECRET]\n#`, ` ${{ env.CALLERS_SECRET }}`,
 		`\rcap_add: [ALL]\u2028ipc: host\u0085extra_devices: [/dev/sda]\u001b[2J`, `\nEND\nEND_\n$\u200b{{ env.CALLERS_SECRET }}`,
+	}
+	if testing.Short() {
+		spoilers = []string{strings.Join(spoilers[:3], "")}
 	}
 	for _, at := range regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).FindAllStringIndex(whole, -1)[1:] {
 		for _, spoiler := range spoilers {

@@ -23,6 +23,9 @@ func (d *draft) writeHeader() {
 			note("Packages under conda, or beside bootstrap, are installed on this machine first, and their install scripts run here.")
 		}
 	}
+	if all, taken := len(r.Software.Packages), len(d.program.packages); d.runsProgram && taken < all {
+		note("It installs %d of their %d packages: those that matter to a GPU or to the failure, and that a recipe can get.", taken, all)
+	}
 	if r.Software.Command != "" && d.program.command == "" {
 		note("Their command is left out, because a matrix would read a template in it.")
 	}

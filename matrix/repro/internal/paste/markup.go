@@ -37,11 +37,15 @@ func withoutComments(text string) string {
 	return comment().ReplaceAllStringFunc(text, func(c string) string { return strings.Repeat("\n", strings.Count(c, "\n")) })
 }
 
-// printable gives a line plain spaces and nothing that acts on a terminal.
+// printable gives a line a bounded length, plain spaces and nothing that acts on a terminal.
 func printable(line string) string {
 	if len(line) > longestLine {
 		line = strings.ToValidUTF8(line[:longestLine], "")
 	}
+	return withoutControls(line)
+}
+
+func withoutControls(line string) string {
 	if strings.Contains(line, "\x1b") {
 		line = escape().ReplaceAllString(line, "")
 	}

@@ -32,8 +32,10 @@ func IsSecret(name string) bool { return secretVariable().MatchString(name) }
 
 // Redact makes a line printable, and hides what looks like a secret by its name
 // or its shape. It comes before all reading, so that no fact can hold one.
-func Redact(line string) string {
-	line = secretValue().ReplaceAllStringFunc(printable(line), func(match string) string {
+func Redact(line string) string { return hideSecrets(printable(line)) }
+
+func hideSecrets(line string) string {
+	line = secretValue().ReplaceAllStringFunc(line, func(match string) string {
 		if isExpression().MatchString(match) {
 			return match
 		}
@@ -50,11 +52,19 @@ func Redact(line string) string {
 	return longWord().ReplaceAllStringFunc(secretShape().ReplaceAllString(line, Hidden), hideRandom)
 }
 
-// RedactLines is Redact for each line of a text.
+// RedactLines is Redact for a text that may be a program. It keeps long lines
+// whole and tabs as they are, since changing those would make another program.
 func RedactLines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = Redact(line)
+		parts := strings.Split(line, "\t")
+		for j, part := range parts {
+			parts[j] = withoutControls(part)
+		}
+		spaced := strings.Join(parts, " ")
+		if lines[i] = hideSecrets(spaced); lines[i] == spaced {
+			lines[i] = strings.Join(parts, "\t")
+		}
 	}
 	return strings.Join(lines, "\n")
 }
