@@ -95,15 +95,37 @@ func findCase(sorted []Case, id string) *Case {
 
 func (c *Cases) present() bool { return len(c.Passed)+len(c.Failed)+len(c.Skipped) > 0 }
 
-// withCasesOf returns the check with the cases that its probe had in all of the
-// variants, so that a case has failed if it failed in any of them.
-func (c Check) withCasesOf(variants []Cell) Check {
+// ran counts the cases that were not skipped. A check without a report has none.
+func (t *Tests) ran() int {
+	if t == nil {
+		return 0
+	}
+	return t.Passed + t.Failed
+}
+
+// namesAllCases reports whether each case that ran is listed under an id of its
+// own. Redaction can give one id to several.
+func (c *Check) namesAllCases() bool { return len(c.Cases.Passed)+len(c.Cases.Failed) == c.Tests.ran() }
+
+// repeatedBy reports whether another result ran every case that this one did.
+func (c *Check) repeatedBy(other *Check) bool {
+	missing := func(id string) bool { return !other.Cases.Status(id).decided() }
+	return other.Tests.ran() >= c.Tests.ran() && !slices.ContainsFunc(c.Cases.Passed, missing) &&
+		!slices.ContainsFunc(c.Cases.Failed, func(failed Case) bool { return missing(failed.ID) })
+}
+
+// across returns the check with what its probe showed in all of the variants. A
+// case has failed, and the device went unused, if that is so in any of them.
+func (c Check) across(variants []Cell) Check {
 	var all Cases
 	for i := range variants {
 		for _, other := range variants[i].Checks {
 			if other.Probe == c.Probe {
 				all.Passed, all.MayFail = append(all.Passed, other.Cases.Passed...), append(all.MayFail, other.Cases.MayFail...)
 				all.Failed, all.Skipped = append(all.Failed, other.Cases.Failed...), append(all.Skipped, other.Cases.Skipped...)
+				if c.Used.None = c.Used.None || other.Used.None; len(c.Used.Other) == 0 {
+					c.Used.Other = other.Used.Other
+				}
 			}
 		}
 	}

@@ -7,7 +7,8 @@ type Diff struct {
 	// Regressions passed and now fail, if only at times, or were known to fail
 	// in another way, or have tests that did not fail before.
 	Regressions []Change `json:"regressions"`
-	// Lost passed or failed, and now do neither; or some of their tests do.
+	// Lost passed or failed, and now do neither; or some of their tests do; or
+	// they no longer use the device.
 	Lost []Change `json:"lost_coverage"`
 	// Flakes were not flaky before, and are no regression.
 	Flakes []Change `json:"new_flakes"`
@@ -169,7 +170,7 @@ func (d *Diff) add(cell *Cell, probe string, was, is *Check) {
 		}
 	}
 	put(&d.Regressions, tests.moreFail, tests.regressed, nil)
-	put(&d.Lost, tests.fewerRan, tests.skipped, tests.vanished)
+	put(&d.Lost, tests.fewerRan || own != &d.Regressions && leftDevice(was, is), tests.skipped, tests.vanished)
 	put(&d.Fixes, len(tests.fixed) > 0, tests.fixed, nil)
 	for _, list := range []*[]Change{&d.Flakes, &d.Failures, &d.Gained} {
 		put(list, false, nil, nil)
@@ -181,7 +182,7 @@ func (d *Diff) add(cell *Cell, probe string, was, is *Check) {
 
 func worse(was, is *Check) bool {
 	tests := compareTests(was, is)
-	return lost(was, is) || regressed(was, is) || tests.moreFail || tests.fewerRan
+	return lost(was, is) || regressed(was, is) || tests.moreFail || tests.fewerRan || leftDevice(was, is)
 }
 
 func lost(was, is *Check) bool {

@@ -7,7 +7,7 @@ type testChanges struct {
 	// The lists hold ids. Those that regressed fail, and did not before. Those
 	// that are skipped or vanished ran before.
 	regressed, skipped, vanished, fixed []string
-	// moreFail and fewerRan are also set where a suite gave only its counts.
+	// moreFail and fewerRan are also set where only the counts show a change.
 	moreFail, fewerRan bool
 }
 
@@ -18,12 +18,11 @@ func compareTests(was, is *Check) (c testChanges) {
 	}
 	// The matrix allowed the whole check both to pass and to fail.
 	mayFail := was.Status == Pass && was.Known != "" && is.Expected && len(was.Cases.MayFail) == 0
-	if !was.Cases.present() || is.Tests != nil && !is.Cases.present() {
-		if is.Tests != nil {
-			c.moreFail = is.Tests.Failed > was.Tests.Failed && !mayFail
-			c.fewerRan = is.Tests.Passed+is.Tests.Failed < was.Tests.Passed+was.Tests.Failed
+	if is.Tests != nil && (!was.namesAllCases() || !is.namesAllCases()) {
+		c.moreFail, c.fewerRan = is.Tests.Failed > was.Tests.Failed && !mayFail, is.Tests.ran() < was.Tests.ran()
+		if !was.Cases.present() || !is.Cases.present() {
+			return c
 		}
-		return c
 	}
 	for _, failed := range is.Cases.Failed {
 		_, allowed := slices.BinarySearch(was.Cases.MayFail, failed.ID)
@@ -55,6 +54,12 @@ func compareTests(was, is *Check) (c testChanges) {
 			follow(id)
 		}
 	}
-	c.moreFail, c.fewerRan = len(c.regressed) > 0, len(c.skipped)+len(c.vanished) > 0
+	c.moreFail, c.fewerRan = c.moreFail || len(c.regressed) > 0, c.fewerRan || len(c.skipped)+len(c.vanished) > 0
 	return c
+}
+
+// leftDevice reports whether a command that was seen to use the device is now
+// seen not to, as when a wheel falls back to the CPU. Unknown use says nothing.
+func leftDevice(was, is *Check) bool {
+	return was != nil && is != nil && is.Used.None && !was.Used.None && len(was.Used.Devices)+len(was.Used.Libraries) > 0
 }

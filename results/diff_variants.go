@@ -18,7 +18,7 @@ func (c *Cell) byProbe() map[string]*Check {
 	}
 	if len(c.Variants) > 1 {
 		for probe, check := range checks {
-			checks[probe] = new(check.withCasesOf(c.Variants))
+			checks[probe] = new(check.across(c.Variants))
 		}
 	}
 	return checks

@@ -44,6 +44,8 @@ type trial struct {
 	started time.Time
 	// checks is indexed like the probes of the join.
 	checks []candidate
+	// replaced holds the older results that had a report of test cases.
+	replaced []candidate
 }
 
 // A candidate is a check with its age and its run's logs.
@@ -140,8 +142,36 @@ func (t *trial) offer(at int, c candidate) {
 		t.checks = append(t.checks, candidate{})
 	}
 	if t.checks[at].Check == nil || c.compare(t.checks[at]) > 0 {
-		t.checks[at] = c
+		t.checks[at], c = c, t.checks[at]
 	}
+	if c.Check != nil && c.Tests != nil {
+		t.replaced = append(t.replaced, c)
+	}
+}
+
+// withOlderSuites returns the trial, and after it further ones for the older
+// results whose test cases no newer result ran again. A test that failed would
+// otherwise be cleared by a run that skipped it.
+func (j *join) withOlderSuites(newest *trial) []*trial {
+	trials := []*trial{newest}
+	slices.SortFunc(newest.replaced, func(a, b candidate) int { return b.compare(a) })
+	kept := map[string][]*Check{}
+	for _, c := range newest.replaced {
+		at := j.index[c.Probe]
+		if kept[c.Probe] == nil {
+			kept[c.Probe] = []*Check{newest.checks[at].Check}
+		}
+		if slices.ContainsFunc(kept[c.Probe], c.repeatedBy) {
+			continue
+		}
+		// A trial holds one result of each probe.
+		n := len(kept[c.Probe])
+		if kept[c.Probe] = append(kept[c.Probe], c.Check); n == len(trials) {
+			trials = append(trials, &trial{cell: newest.cell, started: c.started})
+		}
+		trials[n].offer(at, c)
+	}
+	return trials
 }
 
 // compare prefers the newer result and, at the same time, the worse. Among

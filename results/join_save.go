@@ -14,17 +14,20 @@ func (j *join) save(folder *folder) (Cell, error) {
 	inOrder := func(a, b variantKey) int {
 		return cmp.Or(slices.Compare(a.place[:], b.place[:]), j.trials[a].started.Compare(j.trials[b].started), cmp.Compare(a.build, b.build))
 	}
-	for i, at := range slices.SortedFunc(maps.Keys(j.trials), inOrder) {
-		subfolder := ""
-		if len(j.trials) > 1 {
-			subfolder = strconv.Itoa(i + 1)
+	for _, key := range slices.SortedFunc(maps.Keys(j.trials), inOrder) {
+		trials := j.withOlderSuites(j.trials[key])
+		for _, t := range trials {
+			subfolder := ""
+			if len(j.trials) > 1 || len(trials) > 1 {
+				subfolder = strconv.Itoa(len(variants) + 1)
+			}
+			variant, err := j.saveTrial(t, folder, subfolder)
+			if err != nil {
+				return Cell{}, err
+			}
+			variant.Fingerprint.Build = key.build
+			variants = append(variants, variant)
 		}
-		variant, err := j.saveTrial(j.trials[at], folder, subfolder)
-		if err != nil {
-			return Cell{}, err
-		}
-		variant.Fingerprint.Build = at.build
-		variants = append(variants, variant)
 	}
 	worst := make([]*Check, len(j.probes))
 	for _, variant := range variants {
@@ -56,7 +59,7 @@ func (j *join) save(folder *folder) (Cell, error) {
 	if len(variants) > 1 {
 		cell.Variants = variants
 		for i, check := range cell.Checks {
-			cell.Checks[i] = check.withCasesOf(variants)
+			cell.Checks[i] = check.across(variants)
 		}
 	}
 	return cell, nil

@@ -29,9 +29,9 @@ type MergeOptions struct {
 // It refuses runs that are known to have tested different things. Any other
 // result beats NotRun. Of two results, the newer wins only if the build, GPU,
 // driver, platform and image digest (with no image, the operating system) are
-// known to be the same; otherwise the cell gets Variants, and the worse result
-// counts. The order of the runs does not matter, nor whether some were merged
-// before.
+// known to be the same, and it ran all of the older one's test cases; otherwise
+// the cell gets Variants, and the worse result counts. The order of the runs does
+// not matter, nor whether some were merged before.
 func Merge(runs []*Run, options MergeOptions) (*Run, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("no runs to merge")

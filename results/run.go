@@ -81,8 +81,8 @@ type Cell struct {
 	// cell, each with the names of the facts that the condition tests.
 	LeftOut map[string][]string `json:"left_out,omitempty"`
 	// Variants is set in a merged run for a cell that ran on more than one
-	// GPU, driver, platform, image digest or build. It holds what happened on
-	// each, and Checks holds the worst result of each probe and of each test.
+	// GPU, driver, platform, image digest, build or set of tests. It holds what
+	// happened on each, and Checks the worst result of each probe and of each test.
 	Variants []Cell `json:"variants,omitempty"`
 }
 

@@ -89,4 +89,8 @@ func TestJudgeByOneTest(t *testing.T) {
 			t.Errorf("%s: %+v, want %s", pattern, got, want)
 		}
 	}
+	check.Status, check.Reason = results.Error, "it used no device"
+	if got := judgeTest([]results.Check{check}, "test_add"); got.Verdict != Untestable {
+		t.Errorf("a pass in a check that could not be tested: %+v", got)
+	}
 }

@@ -30,9 +30,13 @@ func judgeTest(checks []results.Check, pattern string) Trial {
 			}
 			return trial
 		}
-		if slices.ContainsFunc(check.Cases.Passed, matches) {
+		switch passed := slices.ContainsFunc(check.Cases.Passed, matches); {
+		case passed && check.Status != results.Error:
 			trial = Trial{Verdict: Good}
-		} else if trial.Verdict != Good && slices.ContainsFunc(check.Cases.Skipped, matchesCase) {
+		case trial.Verdict == Good:
+		case passed:
+			trial.Reason = reasonOf(check) // It may have passed only for lack of a device.
+		case slices.ContainsFunc(check.Cases.Skipped, matchesCase):
 			trial.Reason = pattern + " was skipped"
 		}
 	}

@@ -36,8 +36,9 @@ type Finding struct {
 	// CuredBy lists the values of variables that turn such a cell green.
 	CuredBy map[string][]results.Value `json:"cured_by,omitempty"`
 	// Irrelevant names the axes that were varied without effect.
-	Irrelevant []string  `json:"irrelevant,omitempty"`
-	Packages   []Package `json:"packages,omitempty"`
+	Irrelevant []string `json:"irrelevant,omitempty"`
+	// Packages differ between the failing and the passing cells, the likeliest cause first.
+	Packages []Package `json:"packages,omitempty"`
 	// Rivals are conditions as small as When that fit the cells as well.
 	Rivals []Rival `json:"rivals,omitempty"`
 }

@@ -234,6 +234,17 @@ func TestByTest(t *testing.T) {
 	}
 }
 
+func TestThePackageThatAFailureNamesComesFirst(t *testing.T) {
+	run := example.Run("image", example.Cell("image=old", "a:pass"), example.Cell("image=new", "a:fail"), example.Cell("image=unread", "a:pass"))
+	run.Cells[0].Packages = example.Packages("a=1 b=1 c=1 d=1 numpy=1.26 same=1")
+	run.Cells[1].Packages = example.Packages("a=2 b=2 c=2 d=2 numpy=2.1 same=1")
+	run.Cells[1].Checks[0].Tail = []string{"AttributeError: module 'numpy' has no attribute 'float_'"}
+	const want = "the failing cells have numpy 2.1 (not 1.26), a 2 (not 1), b 2 (not 1), c 2 (not 1) and 1 more that differ"
+	if got := Run(run)[0]; !strings.HasSuffix(got.Text, want) || len(got.Packages) != 5 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestEveryFailedTestIsInAFinding(t *testing.T) {
 	run := example.LargeSuite(3, 1000, 1)
 	findings, told := Run(run), map[string]bool{}

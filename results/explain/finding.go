@@ -32,11 +32,12 @@ func (t *table) explain(o *spread) []Finding {
 		findings = append(findings, d.Finding)
 	}
 	if !rest.empty() {
-		f := o.finding(rest)
-		f.Scattered = true
-		f.Text = fmt.Sprintf("%s in %d of %d cells that fit no short condition; `repeat` shows whether it is flaky",
-			verb(len(groups)), f.Failed, f.Tested)
-		findings = append(findings, f)
+		d := draft{table: t, spread: o, group: rest, Finding: o.finding(rest)}
+		d.say("%s in %d of %d cells that fit no short condition", verb(len(groups)), d.Failed, d.Tested)
+		d.addPackages()
+		d.say("`repeat` shows whether it is flaky")
+		d.Scattered, d.Text = true, strings.Join(d.clauses, "; ")
+		findings = append(findings, d.Finding)
 	}
 	return findings
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,10 +60,8 @@ func indexPackages(cells []results.Cell) installed {
 			index.varying = append(index.varying, packageVersions{key[0], key[1], versions})
 		}
 	}
-	// What the user installed is a likelier cause than the system beneath it.
-	isSystem := func(p packageVersions) int { return min(slices.Index([]string{"dpkg", "rpm"}, p.manager), 0) }
 	slices.SortFunc(index.varying, func(a, b packageVersions) int {
-		return cmp.Or(isSystem(a)-isSystem(b), cmp.Compare(a.name, b.name), cmp.Compare(a.manager, b.manager))
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.manager, b.manager))
 	})
 	return index
 }
@@ -83,20 +82,59 @@ func (d *draft) addPackages() {
 			d.Packages = append(d.Packages, Package{Manager: p.manager, Name: p.name, Failing: failing, Passing: passing})
 		}
 	}
-	// A package that changed says more than one that came or went.
-	named := slices.Clone(d.Packages)
-	lacking := func(p Package) int { return min(slices.Index(slices.Concat(p.Failing, p.Passing), ""), 0) }
-	slices.SortStableFunc(named, func(a, b Package) int { return lacking(a) - lacking(b) })
+	d.rankPackages()
 	var words []string
-	for _, p := range named[:min(len(named), mostNamed)] {
+	for _, p := range d.Packages[:min(len(d.Packages), mostNamed)] {
 		words = append(words, fmt.Sprintf("%s %s (not %s)", printable(p.Name), versions(p.Failing), versions(p.Passing)))
 	}
-	if more := len(named) - mostNamed; more > 0 {
-		words = append(words, fmt.Sprintf("%d more packages that differ", more))
+	if more := len(d.Packages) - mostNamed; more > 0 {
+		words = append(words, fmt.Sprintf("%d more that differ", more))
 	}
 	if len(words) > 0 {
 		d.say("the failing cells have %s", series(words, "and"))
 	}
+}
+
+// rankPackages puts the likeliest causes first, as two images can differ in
+// hundreds of packages.
+func (d *draft) rankPackages() {
+	if len(d.Packages) < 2 {
+		return
+	}
+	named := d.wordsOfFailure()
+	rank := func(p Package) (rank int) {
+		if !named[strings.ToLower(p.Name)] {
+			rank += 4
+		}
+		// What the user installed is a likelier cause than the system beneath it.
+		if p.Manager != "pip" && p.Manager != "conda" {
+			rank += 2
+		}
+		// A package that changed says more than one that came or went.
+		if slices.Contains(p.Failing, "") || slices.Contains(p.Passing, "") {
+			rank++
+		}
+		return rank
+	}
+	slices.SortStableFunc(d.Packages, func(a, b Package) int { return rank(a) - rank(b) })
+}
+
+var packageName = regexp.MustCompile(`\w[\w-]*`)
+
+// wordsOfFailure returns the words of the finding's rule, and of what the probe
+// last printed in one of its failing cells.
+func (d *draft) wordsOfFailure() map[string]bool {
+	texts := []string{d.rule.String()}
+	for _, check := range d.table.cells[d.group.first()].Checks {
+		if check.Probe == d.spread.probe {
+			texts = append(append(texts, check.Reason), check.Tail...)
+		}
+	}
+	words := map[string]bool{}
+	for _, word := range packageName.FindAllString(strings.ToLower(strings.Join(texts, " ")), -1) {
+		words[word] = true
+	}
+	return words
 }
 
 func versions(list []string) string {

@@ -36,8 +36,8 @@ func (t *table) tiedTo(a *axis) []*axis {
 	return tied
 }
 
-// shapeOf is equal for cells that have the same axes. A run does not record the
-// blocks of its matrix, but those mostly differ in this.
+// shapeOf is equal for cells that have the same axes, variables aside. Only such
+// cells can exchange a value and still be whole.
 func shapeOf(cell *results.Cell) string {
 	var names []string
 	for name := range cell.Axes {

@@ -187,6 +187,9 @@ func (n cellNames) changes(changes []results.Change, ofTests string) []diffItem 
 		if change.Check != nil && change.Check.Tests != nil {
 			lines[0] += " (" + view.TestCounts(change.Check.Tests) + ")"
 		}
+		if change.Check != nil && view.Usage(change.Check) != "" {
+			lines = append(lines, "it "+view.Usage(change.Check))
+		}
 		byProbe.add([2]string{strings.Join(lines, "\n"), change.Probe}, change.Cell)
 	}
 	for _, key := range byProbe.keys {

@@ -26,7 +26,7 @@ func TestReportsOfASuite(t *testing.T) {
 	golden(t, "suites.txt", terminal.of(t, suites()))
 	wantAll(t, format(render.Markdown).of(t, suites()), "8✓ passed, 3✗ failed, 1○ skipped", "did not use the device", "m::sum")
 	wantAll(t, format(render.CSV).of(t, suites()), ",tests.passed,tests.failed,tests.skipped ", ",1,2,0 ")
-	const notes = "tests ran on another runtime than init saw: /opt/conda/lib/libpocl.so.2; tests: fail; " +
+	const notes = "tests ran on another runtime than init saw: /opt/conda/lib/libpocl.so.2; tests ran only 2 of 3 cases; tests: fail; " +
 		"tests did not use the device; tests: a known bug (1 of 3 tests)"
 	if got, gotNotes := grades(t, suites(), "pocl", ""); got != "3.1: supported; 5.0: partial; 6.0: supported; 7.1: partial" || gotNotes != notes {
 		t.Errorf("the table has %q and %q", got, gotNotes)

@@ -41,8 +41,9 @@ func Sources(run *results.Run, axis string) []string {
 	if at := slices.IndexFunc(run.Axes, func(a results.Axis) bool { return a.Name == axis }); at >= 0 && run.Axes[at].From != nil {
 		return run.Axes[at].From
 	}
-	// The release that stored no fingerprints did not store From either.
-	if len(run.Cells) == 0 || run.Cells[0].Fingerprint.Test != "" {
+	// Only for a run of the first release, which stored neither From nor
+	// fingerprints, are the sources inferred from the values.
+	if slices.ContainsFunc(run.Cells, func(c results.Cell) bool { return c.Fingerprint.Test != "" }) {
 		return nil
 	}
 	return slices.DeleteFunc(Names(run), func(part string) bool { return !contains(run.Cells, axis, part) })

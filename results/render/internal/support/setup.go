@@ -53,11 +53,14 @@ func better(a, b *unit) int {
 // and looks for an override that does better.
 func (r *roles) grade(units []*unit) setup {
 	var overrides []string
-	byOverride := map[string]*unit{}
+	byOverride, caveats := map[string]*unit{}, map[string]*view.Set{}
 	for _, u := range units {
 		override := strings.Join(view.Settings(u.cell.Axes, r.overrides), " ")
 		if byOverride[override] == nil {
-			overrides = append(overrides, override)
+			overrides, caveats[override] = append(overrides, override), &view.Set{}
+		}
+		for _, caveat := range u.caveats {
+			caveats[override].Add(caveat)
 		}
 		// Variants that differ only in their image share an override.
 		if byOverride[override] == nil || better(u, byOverride[override]) < 0 {
@@ -98,7 +101,7 @@ func (r *roles) grade(units []*unit) setup {
 		}
 	}
 	if s.grade != Untested && s.grade != Unsupported {
-		s.notes = append(s.notes, chosen.caveats...)
+		s.notes = append(s.notes, caveats[best].Items...)
 	}
 	return s
 }

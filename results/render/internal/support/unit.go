@@ -50,7 +50,7 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 			}
 		}
 	}
-	tested := testedProbes(sheet)
+	tested, mostRan := testedProbes(sheet), mostCasesRun(all)
 	probed := slices.ContainsFunc(all, (*unit).hasProbes)
 	for _, u := range all {
 		// A device that opens shows nothing of the probes that other cells ran.
@@ -66,33 +66,12 @@ func units(sheet *view.Sheet, r *roles) []*unit {
 		if !r.byProbe {
 			u.findLeftOut(tested)
 		}
+		u.findShortSuites(mostRan)
 		for axis, values := range r.free {
 			values.Add(u.value(axis))
 		}
 	}
 	return all
-}
-
-// findLeftOut notes the probes that ran elsewhere in the table and that a
-// condition left out of this unit, or their group if all of it was left out.
-func (u *unit) findLeftOut(tested []string) {
-	var here, leftOut view.Set
-	for _, check := range u.checks {
-		here.Add(check.Probe)
-		here.Add(view.Group(check.Probe))
-	}
-	for _, probe := range tested {
-		switch {
-		case here.Has(probe), results.Check{Probe: probe}.IsGate():
-		case here.Has(view.Group(probe)):
-			leftOut.Add(view.Name(probe))
-		default:
-			leftOut.Add(view.Name(view.Group(probe)))
-		}
-	}
-	if len(leftOut.Items) > 0 {
-		u.caveats = append(u.caveats, "Not tested there: "+leftOut.List(2*mostNames))
-	}
 }
 
 // checksOf adds to a variant's checks those that it lacks: from another run in
@@ -183,25 +162,6 @@ func newUnit(cell, env *results.Cell, group string, checks []results.Check) *uni
 		u.notes = append(u.notes, "Some checks did not run")
 	}
 	return u
-}
-
-// caveats says where a result may not hold for what the entry is labelled with.
-func caveats(env *results.Cell, checks []results.Check) []string {
-	var usages view.Set
-	probes := map[string][]string{}
-	for i := range checks {
-		usage := view.Usage(&checks[i])
-		usages.Add(usage)
-		probes[usage] = append(probes[usage], view.Name(checks[i].Probe))
-	}
-	var notes []string
-	for _, usage := range usages.Items {
-		notes = append(notes, view.List(probes[usage], mostNames)+" "+usage)
-	}
-	if audit := env.Audit; audit.Verdict == "partial" || audit.Verdict == "jit" {
-		notes = append(notes, "audit: "+view.Sentence(cmp.Or(audit.Reason, audit.Verdict), longestFootnote))
-	}
-	return notes
 }
 
 // hasProbes reports whether the unit has any check but its gates.

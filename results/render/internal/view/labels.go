@@ -65,9 +65,9 @@ func Variant(cell, variant *results.Cell) string {
 		differs(func(c *results.Cell) string { return c.Facts.Platform }),
 		differs(func(c *results.Cell) string { return cmp.Or(Digest(c.ImageDigest), c.Facts.OS) }),
 	}
-	// Variants on one machine and image differ only in their build.
+	// Variants on one machine and image differ in their build, or in the tests that ran.
 	twin := func(other results.Cell) bool {
-		return SamePlace(&other, variant) && other.Fingerprint.Build != variant.Fingerprint.Build
+		return SamePlace(&other, variant) && (other.Fingerprint.Build != variant.Fingerprint.Build || !other.Started.Equal(variant.Started))
 	}
 	if slices.ContainsFunc(cell.Variants, twin) {
 		parts = append(parts, variant.Started.UTC().Format("run of 01-02 15:04:05"))
