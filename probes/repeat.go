@@ -2,11 +2,8 @@ package probes
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -78,18 +75,9 @@ func (r *repeats) check() results.Check {
 		return check
 	}
 	check.Counts, check.Seconds = r.counts, math.Round(r.seconds*1000)/1000
-	// An error is no verdict, and a declared limit of the platform allows a
-	// pass as well as a crash.
-	if len(r.counts) == 1 || check.Status == results.Error || check.Expected {
-		return check
-	}
-	var parts []string
-	for _, status := range slices.Sorted(maps.Keys(r.counts)) {
-		parts = append(parts, fmt.Sprint(r.counts[status], " ", status))
-	}
-	check.Reason = fmt.Sprintf("%s in %d runs: %s", strings.Join(parts, ", "), r.runs, check.Reason)
-	// A check that never passed is broken, in however many ways.
-	if r.counts[results.Pass] > 0 {
+	// A check that never passed is broken, in however many ways. An error is no
+	// verdict, and a declared limit of the platform allows a pass as well as a crash.
+	if r.counts[results.Pass] > 0 && check.Status != results.Pass && check.Status != results.Error && !check.Expected {
 		check.Status = results.Flaky
 	}
 	return check

@@ -170,7 +170,7 @@ func (d *Diff) add(cell *Cell, probe string, was, is *Check) {
 		}
 	}
 	put(&d.Regressions, tests.moreFail, tests.regressed, nil)
-	put(&d.Lost, tests.fewerRan || own != &d.Regressions && leftDevice(was, is), tests.skipped, tests.vanished)
+	put(&d.Lost, tests.fewerRan || own != &d.Regressions && showsLess(was, is), tests.skipped, tests.vanished)
 	put(&d.Fixes, len(tests.fixed) > 0, tests.fixed, nil)
 	for _, list := range []*[]Change{&d.Flakes, &d.Failures, &d.Gained} {
 		put(list, false, nil, nil)
@@ -182,7 +182,7 @@ func (d *Diff) add(cell *Cell, probe string, was, is *Check) {
 
 func worse(was, is *Check) bool {
 	tests := compareTests(was, is)
-	return lost(was, is) || regressed(was, is) || tests.moreFail || tests.fewerRan || leftDevice(was, is)
+	return lost(was, is) || regressed(was, is) || tests.moreFail || tests.fewerRan || showsLess(was, is)
 }
 
 func lost(was, is *Check) bool {

@@ -58,8 +58,14 @@ func compareTests(was, is *Check) (c testChanges) {
 	return c
 }
 
-// leftDevice reports whether a command that was seen to use the device is now
-// seen not to, as when a wheel falls back to the CPU. Unknown use says nothing.
-func leftDevice(was, is *Check) bool {
-	return was != nil && is != nil && is.Used.None && !was.Used.None && len(was.Used.Devices)+len(was.Used.Libraries) > 0
+// showsLess reports whether a command that gave a result in both runs has come to
+// test less, whatever its cases say. Unknown use of the device counts neither way.
+func showsLess(was, is *Check) bool {
+	if was == nil || is == nil {
+		return false
+	}
+	// A wheel that falls back to the CPU passes the same tests.
+	leftDevice := is.Used.None && !was.Used.None && len(was.Used.Devices)+len(was.Used.Libraries) > 0
+	// What would be an error, such as too many skips, may hide behind an old failure.
+	return leftDevice || is.Incomplete != "" && was.Incomplete == "" && was.Tests != nil
 }

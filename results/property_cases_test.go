@@ -135,3 +135,11 @@ func TestTheTableKeepsTheCaveatsOfEveryVariant(t *testing.T) {
 		t.Errorf("got %s", &text)
 	}
 }
+
+func TestAnOldFailureDoesNotHideANewGap(t *testing.T) {
+	older, newer := suiteRun("A", 0, "fail +a -b"), suiteRun("A", 1, "fail +a -b ?c")
+	suiteOf(newer).Incomplete = "1 of 3 tests were skipped, and max_skipped is 0"
+	if len(results.Compare(older, newer).Lost) != 1 || results.Compare(newer, newer).Worse() {
+		t.Errorf("got %+v", results.Compare(older, newer))
+	}
+}

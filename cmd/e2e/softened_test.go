@@ -33,7 +33,8 @@ probes: [{name: a, repeat: 4, run: "[ -e broken ] || exit 0; [ -e once ] || { to
 `)
 	p.run(0, "--out", "release")
 	p.write("broken", "")
-	wantCheck(t, p.run(1, "--baseline", "release").Cells[0], "a", results.Crash, "3 crash, 1 fail")
+	wantCheck(t, p.run(1, "--baseline", "release").Cells[0], "a", results.Crash, "killed by SIGSEGV")
+	wantText(t, p.gpumatrix(0, "report").stdout, "a: crash SIGSEGV (3 crash, 1 fail)")
 }
 
 func TestAConditionThatCannotBeDecidedLeavesTheRunIncomplete(t *testing.T) {

@@ -20,8 +20,7 @@ type Bench struct {
 	// Options apply to every run. Out is the folder that gets one folder for
 	// each, and Probes says which failures are looked for.
 	Options run.Options
-	// Test, if not empty, is the test case to judge by: its id, or the end of
-	// that after a "::". A * in it stands for any text.
+	// Test, if not empty, is the test case to judge by, written as under expect.
 	Test string
 	// Repeat and Observe are those of Search.
 	Repeat  int

@@ -1,10 +1,10 @@
 package bisect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gpumatrix/gpumatrix/matrix/internal/launch"
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
@@ -12,8 +12,7 @@ import (
 // of the rest of their suite. A cell that skipped them, or ended before it
 // reported them, is untestable.
 func judgeTest(checks []results.Check, pattern string) Trial {
-	// The pattern is a whole id or the part after any "::", and * stands for any text.
-	matches := regexp.MustCompile(`(?s)(^|::)` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `$`).MatchString
+	matches := launch.TestPattern([]string{pattern}).MatchString
 	matchesCase := func(c results.Case) bool { return matches(c.ID) }
 	trial := Trial{Verdict: Untestable, Reason: "no report has a test " + pattern}
 	if at := slices.IndexFunc(checks, func(c results.Check) bool {

@@ -74,8 +74,8 @@ func csvCheck(c results.Check) []string {
 		exit = strconv.Itoa(*c.ExitCode)
 	}
 	return []string{
-		c.Probe, string(c.Status), strconv.FormatBool(c.Expected), strconv.FormatBool(c.Selected), c.Reason, c.Cause, c.Known,
-		exit, c.Signal, c.Call, strconv.FormatFloat(c.Seconds, 'f', 3, 64), c.Log,
+		c.Probe, string(c.Status), strconv.FormatBool(c.Expected), strconv.FormatBool(c.Selected), view.Repeats(&c) + view.Reason(&c),
+		c.Cause, c.Known, exit, c.Signal, c.Call, strconv.FormatFloat(c.Seconds, 'f', 3, 64), c.Log,
 	}
 }
 

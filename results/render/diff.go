@@ -184,11 +184,11 @@ func (n cellNames) changes(changes []results.Change, ofTests string) []diffItem 
 			how = strings.TrimSuffix(how, "absent") + view.Summary(change.Check)
 		}
 		lines := slices.Concat([]string{how}, testLines(ofTests, change.Tests), testLines("vanished", change.Vanished))
-		if change.Check != nil && change.Check.Tests != nil {
-			lines[0] += " (" + view.TestCounts(change.Check.Tests) + ")"
-		}
-		if change.Check != nil && view.Usage(change.Check) != "" {
-			lines = append(lines, "it "+view.Usage(change.Check))
+		if check := change.Check; check != nil {
+			if check.Tests != nil {
+				lines[0] += " (" + view.TestCounts(check.Tests) + ")"
+			}
+			lines = append(lines, view.Gaps(check)...)
 		}
 		byProbe.add([2]string{strings.Join(lines, "\n"), change.Probe}, change.Cell)
 	}

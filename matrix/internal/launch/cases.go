@@ -27,7 +27,7 @@ func applyToCases(check *results.Check, plan matrix.Plan, facts results.Facts) {
 	var entries []knownCases
 	for _, e := range plan.Expect {
 		if e.Tests != nil && slices.Contains(e.Probes, check.Probe) && e.When.Holds(facts) {
-			entries = append(entries, knownCases{e, testPattern(e.Tests)})
+			entries = append(entries, knownCases{e, TestPattern(e.Tests)})
 		}
 	}
 	if len(entries) == 0 {
@@ -103,9 +103,9 @@ func failedOnlyInCases(check results.Check) bool {
 	return check.Status == results.Fail || check.Status == results.Flaky
 }
 
-// testPattern matches the ids that any of the globs does, whole or by the name
+// TestPattern matches the ids that any of the globs does, whole or by the name
 // after "::". Only * and ? are special, since ids are full of brackets and slashes.
-func testPattern(globs []string) *regexp.Regexp {
+func TestPattern(globs []string) *regexp.Regexp {
 	wildcards := strings.NewReplacer(`\\`, `\\`, `\*`, `.*`, `\?`, `.`)
 	var patterns []string
 	for _, glob := range globs {

@@ -80,6 +80,17 @@ func Usage(check *results.Check) string {
 	}
 }
 
+// Gaps says what a check left untested, beyond what its status and reason say.
+func Gaps(check *results.Check) (gaps []string) {
+	if usage := Usage(check); usage != "" {
+		gaps = append(gaps, "it "+usage)
+	}
+	if check.Incomplete != "" && check.Incomplete != check.Reason {
+		gaps = append(gaps, Sentence(check.Incomplete, longestReason))
+	}
+	return gaps
+}
+
 // Key explains what the grid shows beside its marks, in a line each.
 func (s *Sheet) Key() []string {
 	const most = 6
@@ -105,8 +116,8 @@ func (s *Sheet) Key() []string {
 	return lines
 }
 
-// suiteDetails gives a check's counts, the first of its failed tests, what it
-// used, and its artifacts.
+// suiteDetails gives a check's counts, the first of its failed tests, its gaps
+// and its artifacts.
 func suiteDetails(check *results.Check) []Detail {
 	const mostTests, mostFiles, longestMessage = 5, 3, 200
 	details := []Detail{{"tests", TestCounts(check.Tests)}}
@@ -121,7 +132,10 @@ func suiteDetails(check *results.Check) []Detail {
 	if more := len(failed) - mostTests; more > 0 {
 		details = append(details, Detail{"failed", "and " + Count(more, "more test")})
 	}
-	return append(details, Detail{"used", Usage(check)}, Detail{"files", Sentence(List(check.Artifacts, mostFiles), longestReason)})
+	for _, gap := range Gaps(check) {
+		details = append(details, Detail{"note", gap})
+	}
+	return append(details, Detail{"files", Sentence(List(check.Artifacts, mostFiles), longestReason)})
 }
 
 // failedTests is equal for checks in which the same tests failed.

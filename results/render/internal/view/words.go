@@ -39,18 +39,20 @@ func counts(check *results.Check) string {
 	return strings.Join(parts, ", ")
 }
 
-// Reason returns a check's reason. The first release began it with the counts of
-// the repeats, which What already gives.
-func Reason(check *results.Check) string {
-	if len(check.Counts) < 2 {
-		return check.Reason
+// Repeats gives "1 fail, 2 pass in 3 runs: " for a failure whose repeats disagreed.
+func Repeats(check *results.Check) string {
+	if len(check.Counts) < 2 || !check.Status.Failed() {
+		return ""
 	}
 	runs := 0
 	for _, n := range check.Counts {
 		runs += n
 	}
-	return strings.TrimPrefix(check.Reason, fmt.Sprintf("%s in %d runs: ", counts(check), runs))
+	return fmt.Sprintf("%s in %d runs: ", counts(check), runs)
 }
+
+// Reason returns a check's reason, which the first release stored after its Repeats.
+func Reason(check *results.Check) string { return strings.TrimPrefix(check.Reason, Repeats(check)) }
 
 // why gives the reason for a result on one line.
 func why(check *results.Check) string {
