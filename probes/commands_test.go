@@ -14,7 +14,7 @@ import (
 )
 
 func TestAMissingProgramIsAnErrorAndAMissingLibraryAFailure(t *testing.T) {
-	testbed.Need(t, "gcc", "busybox")
+	testbed.Need(t, "gcc", "busybox", "python3")
 	testbed.Programs(t)
 	t.Chdir(t.TempDir())
 	session := testbed.Agent(t, probes.Environment{})
@@ -30,6 +30,13 @@ func TestAMissingProgramIsAnErrorAndAMissingLibraryAFailure(t *testing.T) {
 		"timeout 9 no-such-program":         results.Error,
 		"echo go\n./renamed >log 2>&1":      results.Error,
 		"./renamed | grep 'ok'":             results.Error,
+		"sh ./renamed.sh":                   results.Error,
+		"busybox sh ./renamed.sh":           results.Error,
+		"python3 renamed.py":                results.Error,
+		"python3 -m no_such_runner":         results.Error,
+		"python3 -c 'import no_such_thing'": results.Fail,
+		"cat <no-such-file":                 results.Fail,
+		"busybox sh -c 'cat <no-such-file'": results.Fail,
 		"./unloadable":                      results.Fail,
 		"./unloadable 2>/dev/null":          results.Fail,
 		"./renamed || true; ./unloadable":   results.Fail,

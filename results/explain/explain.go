@@ -62,6 +62,10 @@ func Run(run *results.Run) []Finding {
 	}
 	t := newTable(run)
 	for i, o := range spreads {
+		groups := t.joinByRule(testResults(t.cells, o.probe))
+		if len(groups) > 1 {
+			o.setApartKnown(t.cells)
+		}
 		if twin := slices.IndexFunc(spreads[:i], o.alike); twin >= 0 {
 			o.findings = spreads[twin].findings
 		} else {
@@ -71,7 +75,7 @@ func Run(run *results.Run) []Finding {
 			f.Probe = o.probe
 			findings = append(findings, f)
 		}
-		findings = append(findings, t.explainTests(o.probe)...)
+		findings = append(findings, t.explainTests(o.probe, groups)...)
 	}
 	return findings
 }
@@ -85,19 +89,34 @@ func Lines(findings []Finding) []string {
 	}
 	lines := []string{}
 	lineOf, probes := map[string]int{}, map[string][]string{}
+	described := map[string]bool{}
+	// Many findings differ in the same packages, which are named only the first time.
+	text := func(f Finding) string {
+		if len(f.Packages) == 0 {
+			return f.Text
+		}
+		clause := describePackages(f.Packages)
+		if described[clause] {
+			return strings.Replace(f.Text, "; "+clause, "", 1)
+		}
+		described[clause] = true
+		return f.Text
+	}
 	for _, f := range findings {
 		switch {
 		case len(f.Tests) == 1:
-			lines = append(lines, fmt.Sprintf("%s: %s %s", printable(f.Probe), few(f.Tests), f.Text))
+			lines = append(lines, fmt.Sprintf("%s: %s %s", printable(f.Probe), few(shortIDs(f.Tests)), text(f)))
 		case len(f.Tests) > 1:
-			lines = append(lines, fmt.Sprintf("%s: each of %d tests (%s) %s", printable(f.Probe), len(f.Tests), few(f.Tests), f.Text))
+			lines = append(lines, fmt.Sprintf("%s: each of %d tests (%s) %s", printable(f.Probe), len(f.Tests), few(shortIDs(f.Tests)), text(f)))
 		case !byTests[[2]string{f.Probe, f.Text}]:
 			if probes[f.Text] == nil {
-				lineOf[f.Text], lines = len(lines), append(lines, "")
+				lineOf[f.Text], lines = len(lines), append(lines, text(f))
 			}
 			probes[f.Text] = append(probes[f.Text], f.Probe)
-			lines[lineOf[f.Text]] = few(probes[f.Text]) + ": " + f.Text
 		}
+	}
+	for whole, line := range lineOf {
+		lines[line] = few(probes[whole]) + ": " + lines[line]
 	}
 	return lines
 }
@@ -117,8 +136,11 @@ type spread struct {
 	probe                  string
 	red, green, unexpected cellSet
 	// open holds the cells in which the probe could yet give a result.
-	open     cellSet
-	findings []Finding
+	open cellSet
+	// mixed means that the probe's tests fail under several conditions, and
+	// besideKnown that green has the cells with only known failures among them.
+	mixed, besideKnown bool
+	findings           []Finding
 }
 
 func newSpread(probe string, cells int) *spread {
@@ -134,7 +156,8 @@ func couldYetRun(check *results.Check) bool {
 }
 
 func (o *spread) alike(p *spread) bool {
-	return slices.Equal(o.red, p.red) && slices.Equal(o.green, p.green) && slices.Equal(o.unexpected, p.unexpected) && slices.Equal(o.open, p.open)
+	return !o.mixed && !p.mixed && slices.Equal(o.red, p.red) && slices.Equal(o.green, p.green) &&
+		slices.Equal(o.unexpected, p.unexpected) && slices.Equal(o.open, p.open)
 }
 
 func spreadsOf(run *results.Run) []*spread {

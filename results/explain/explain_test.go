@@ -218,7 +218,7 @@ func TestByTest(t *testing.T) {
 		example.Suite("driver=525", "fail -x -y +z +ok"), example.Suite("driver=535", "fail -x -y +z +ok"),
 		example.Suite("driver=550", "pass +x ?y +z +ok"), example.Suite("driver=570", "known +x +y -z +ok"), example.Cell("driver=580", "tests:crash"))
 	want := []string{
-		"tests: fails only where driver is not 550 (4 of 5 cells)",
+		"tests: fails unexpectedly only where driver is 525, 535 or 580 (3 of 5 cells)",
 		"tests: each of 2 tests (x, y) fails only where driver<=535 (2 of 4 cells)",
 		"tests: z fails, as expected, only where driver=570 (1 of 4 cells)",
 	}
@@ -229,17 +229,34 @@ func TestByTest(t *testing.T) {
 	run.Cells[0].Packages = example.Packages("attrs=1 numpy=2.1 python=3.14")
 	run.Cells[1].Packages = example.Packages("numpy=2.1 python=3.13")
 	const packages = "tests: x fails only where driver=535 (1 of 2 cells); the failing cells have python 3.14 (not 3.13) and attrs 1 (not absent)"
-	if got := Lines(Run(run)); len(got) != 2 || !slices.Contains(got, packages) {
+	run.Cells[0].Checks[0].Cases.Failed = run.Cells[0].Checks[0].Cases.Failed[:1]
+	if got := Lines(Run(run)); !slices.Equal(got, []string{packages}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestIDsThatNameTheDevice(t *testing.T) {
+	on := func(device, suite string) string {
+		return strings.ReplaceAll(suite, "[]", "["+strings.Repeat(device, 30)+"]")
+	}
+	run := example.Run("pocl", example.Suite("pocl=3", on("pthread", "known -old[] +new[]")), example.Suite("pocl=7", on("basic", "fail -old[] -new[]")))
+	run.Cells[1].Checks[0].Cases.Failed[1].Known = "a known bug"
+	want := []string{
+		"tests: fails unexpectedly only where pocl=7 (1 of 2 cells)",
+		"tests: new[…] fails only where pocl=7 (1 of 2 cells)",
+		"tests: each of 2 tests (old[…]) fails, as expected, in all 2 cells where it ran; pocl does not matter",
+	}
+	if diff := cmp.Diff(want, Lines(Run(run))); diff != "" {
+		t.Error(diff)
 	}
 }
 
 func TestThePackageThatAFailureNamesComesFirst(t *testing.T) {
 	run := example.Run("image", example.Cell("image=old", "a:pass"), example.Cell("image=new", "a:fail"), example.Cell("image=unread", "a:pass"))
-	run.Cells[0].Packages = example.Packages("a=1 b=1 c=1 d=1 numpy=1.26 same=1")
-	run.Cells[1].Packages = example.Packages("a=2 b=2 c=2 d=2 numpy=2.1 same=1")
+	run.Cells[0].Packages = example.Packages("a=1=cpu b=1 c=1 d=1 numpy=1.26=py313 same=1")
+	run.Cells[1].Packages = example.Packages("a=1=cuda b=2 c=2 d=1 e=1 numpy=2.1=py314 same=1")
 	run.Cells[1].Checks[0].Tail = []string{"AttributeError: module 'numpy' has no attribute 'float_'"}
-	const want = "the failing cells have numpy 2.1 (not 1.26), a 2 (not 1), b 2 (not 1), c 2 (not 1) and 1 more that differ"
+	const want = "the failing cells have numpy 2.1 (not 1.26), b 2 (not 1), c 2 (not 1), a 1=cuda (not 1=cpu) and 1 more that differ"
 	if got := Run(run)[0]; !strings.HasSuffix(got.Text, want) || len(got.Packages) != 5 {
 		t.Errorf("got %+v", got)
 	}

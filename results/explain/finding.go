@@ -22,7 +22,8 @@ func (t *table) explain(o *spread) []Finding {
 		d.When = d.rule.when()
 		d.state(i, len(groups) == 1 && rest.empty())
 		d.addCures()
-		if i == len(groups)-1 && rest.empty() {
+		// An axis that matters to one test of a suite may seem not to for the whole.
+		if i == len(groups)-1 && rest.empty() && !o.mixed {
 			d.addIrrelevant(slices.Concat(fitting...))
 		}
 		d.addRivals(fitting[i][1:])
@@ -74,6 +75,8 @@ func (d *draft) state(earlier int, sole bool) {
 	fails := verb(earlier)
 	if d.Known {
 		fails += ", as expected,"
+	} else if d.spread.besideKnown {
+		fails += " unexpectedly"
 	}
 	switch {
 	case d.Tested == 1:

@@ -68,7 +68,6 @@ func indexPackages(cells []results.Cell) installed {
 
 // addPackages names the packages that tell the group's cells from the green ones.
 func (d *draft) addPackages() {
-	const mostNamed = 4
 	index := d.table.packages
 	if !d.group.meets(index.known) || !d.spread.green.meets(index.known) {
 		return
@@ -78,21 +77,51 @@ func (d *draft) addPackages() {
 			return slices.DeleteFunc(slices.Sorted(maps.Keys(p.cells)), func(version string) bool { return !p.cells[version].meets(cells) })
 		}
 		failing, passing := in(d.group), in(d.spread.green)
-		if !slices.ContainsFunc(failing, func(version string) bool { return slices.Contains(passing, version) }) {
+		if !overlap(failing, passing) {
 			d.Packages = append(d.Packages, Package{Manager: p.manager, Name: p.name, Failing: failing, Passing: passing})
 		}
 	}
-	d.rankPackages()
-	var words []string
-	for _, p := range d.Packages[:min(len(d.Packages), mostNamed)] {
-		words = append(words, fmt.Sprintf("%s %s (not %s)", printable(p.Name), versions(p.Failing), versions(p.Passing)))
+	if d.rankPackages(); len(d.Packages) > 0 {
+		d.say("%s", describePackages(d.Packages))
 	}
-	if more := len(d.Packages) - mostNamed; more > 0 {
+}
+
+// describePackages names the first few. One that two managers list is named once.
+func describePackages(packages []Package) string {
+	const mostNamed = 4
+	var words []string
+	seen := map[string]bool{}
+	for _, p := range packages {
+		if !seen[p.Name] && len(words) < mostNamed {
+			if !p.onlyRebuilt() {
+				p.Failing, p.Passing = withoutBuilds(p.Failing), withoutBuilds(p.Passing)
+			}
+			words = append(words, fmt.Sprintf("%s %s (not %s)", printable(p.Name), versions(p.Failing), versions(p.Passing)))
+		}
+		seen[p.Name] = true
+	}
+	if more := len(seen) - mostNamed; more > 0 {
 		words = append(words, fmt.Sprintf("%d more that differ", more))
 	}
-	if len(words) > 0 {
-		d.say("the failing cells have %s", series(words, "and"))
+	return "the failing cells have " + series(words, "and")
+}
+
+// withoutBuilds cuts off the builds that conda's versions end in, as in "2.1=py313_0".
+func withoutBuilds(versions []string) (cut []string) {
+	for _, version := range versions {
+		version, _, _ = strings.Cut(version, "=")
+		cut = append(cut, version)
 	}
+	return slices.Compact(cut)
+}
+
+// onlyRebuilt reports whether it takes the builds to tell the two sides apart.
+func (p Package) onlyRebuilt() bool {
+	return overlap(withoutBuilds(p.Failing), withoutBuilds(p.Passing))
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(version string) bool { return slices.Contains(b, version) })
 }
 
 // rankPackages puts the likeliest causes first, as two images can differ in
@@ -102,21 +131,31 @@ func (d *draft) rankPackages() {
 		return
 	}
 	named := d.wordsOfFailure()
-	rank := func(p Package) (rank int) {
+	rankOf := func(p Package) (rank int) {
 		if !named[strings.ToLower(p.Name)] {
+			rank += 8
+		}
+		// Another interpreter brings other builds of much else with it.
+		if p.Name != "python" {
 			rank += 4
 		}
 		// What the user installed is a likelier cause than the system beneath it.
 		if p.Manager != "pip" && p.Manager != "conda" {
 			rank += 2
 		}
-		// A package that changed says more than one that came or went.
-		if slices.Contains(p.Failing, "") || slices.Contains(p.Passing, "") {
+		// Another version says more than another build, or a package that came or went.
+		if slices.Contains(p.Failing, "") || slices.Contains(p.Passing, "") || p.onlyRebuilt() {
 			rank++
 		}
 		return rank
 	}
-	slices.SortStableFunc(d.Packages, func(a, b Package) int { return rank(a) - rank(b) })
+	ranks := map[[2]string]int{}
+	for _, p := range d.Packages {
+		ranks[[2]string{p.Manager, p.Name}] = rankOf(p)
+	}
+	slices.SortStableFunc(d.Packages, func(a, b Package) int {
+		return ranks[[2]string{a.Manager, a.Name}] - ranks[[2]string{b.Manager, b.Name}]
+	})
 }
 
 var packageName = regexp.MustCompile(`\w[\w-]*`)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -15,8 +16,7 @@ const mostTestGroups = 100
 
 // explainTests explains the test cases that failed in a probe. Those that fail
 // under one condition share their findings.
-func (t *table) explainTests(probe string) []Finding {
-	groups := t.joinByRule(testResults(t.cells, probe))
+func (t *table) explainTests(probe string, groups []*testGroup) []Finding {
 	var findings []Finding
 	for _, group := range groups[:min(len(groups), mostTestGroups)] {
 		slices.Sort(group.tests)
@@ -39,6 +39,33 @@ func (t *table) explainTests(probe string) []Finding {
 	f := rest.finding(rest.red)
 	f.Probe, f.Tests, f.Scattered, f.Text = probe, tests, true, "fails in some cells, under too many conditions to list"
 	return append(findings, f)
+}
+
+// setApartKnown is for a suite whose tests fail under several conditions. If some
+// failures are new, the cells that have only known ones are what to compare with.
+func (o *spread) setApartKnown(cells []results.Cell) {
+	if o.mixed = true; o.unexpected.empty() {
+		return
+	}
+	for i := range o.red.without(o.unexpected).all() {
+		if slices.ContainsFunc(cells[i].Checks, func(c results.Check) bool { return c.Probe == o.probe && len(c.Cases.Passed) > 0 }) {
+			o.green.add(i)
+			o.besideKnown = true
+		}
+	}
+	o.red = o.red.without(o.green)
+}
+
+// shortIDs leaves out the parameters of long ids, which would fill the screen.
+func shortIDs(ids []string) []string {
+	const longest = 100
+	short := slices.Clone(ids)
+	for i, id := range ids {
+		if function, _, ok := strings.Cut(id, "["); ok && len(id) > longest {
+			short[i] = function + "[…]"
+		}
+	}
+	return slices.Compact(short)
 }
 
 // A testGroup is some tests, and the cells where any of them failed or passed.
@@ -91,9 +118,47 @@ func testResults(cells []results.Cell, probe string) []*testGroup {
 	}
 	var groups []*testGroup
 	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		byID[id].addCounterparts(checks)
 		groups = append(groups, byID[id])
 	}
 	return groups
+}
+
+// addCounterparts is for a test whose parameters differ between cells, as when
+// they name the device. In a cell that lacks its id, it takes the result of the
+// same function's cases that the test's own cell lacks in turn.
+func (g *testGroup) addCounterparts(checks []*results.Check) {
+	id, own := g.tests[0], &checks[g.red.first()].Cases
+	function, _, hasParameters := strings.Cut(id, "[")
+	if !hasParameters {
+		return
+	}
+	prefix := function + "["
+	for i, check := range checks {
+		if check == nil || g.red.has(i) || g.green.has(i) || check.Cases.Status(id) != "" {
+			continue
+		}
+		if failed := findCounterpart(check.Cases.Failed, func(c results.Case) string { return c.ID }, prefix, own); failed != nil {
+			g.red.add(i)
+			if failed.Known == "" && !check.Expected {
+				g.unexpected.add(i)
+			}
+		} else if findCounterpart(check.Cases.Passed, func(id string) string { return id }, prefix, own) != nil {
+			g.green.add(i)
+		}
+	}
+}
+
+// findCounterpart returns a case whose id has the prefix and is not among own.
+func findCounterpart[T any](sorted []T, idOf func(T) string, prefix string, own *results.Cases) *T {
+	const mostTried = 10 // A function may have thousands of cases, in every cell.
+	first, _ := slices.BinarySearchFunc(sorted, prefix, func(c T, prefix string) int { return strings.Compare(idOf(c), prefix) })
+	for i := first; i < min(len(sorted), first+mostTried) && strings.HasPrefix(idOf(sorted[i]), prefix); i++ {
+		if own.Status(idOf(sorted[i])) == "" {
+			return &sorted[i]
+		}
+	}
+	return nil
 }
 
 // joinByRule joins the tests that fail under the same rule, even if they were

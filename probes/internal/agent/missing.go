@@ -35,6 +35,12 @@ func missingProgram(script string, exitCode int, output string, env environment)
 			}
 		}
 	}
+	// These are the last words of sh and of Python when the script to run is missing.
+	interpreter := regexp.MustCompile(`^\S*(sh: (can't open '|0: ([Cc]an't|cannot) open )|python[\d.]*: (can't open file |No module named ))`)
+	output = strings.TrimSpace(output)
+	if last := output[strings.LastIndexByte(output, '\n')+1:]; interpreter.MatchString(last) {
+		return "a program could not be started: " + last[:min(len(last), 200)]
+	}
 	// The shell's message may be redirected or translated, and the rest of a
 	// pipeline may have changed the exit status.
 	for _, program := range programsOf(script, shellsCode) {
