@@ -130,6 +130,16 @@ type testCase struct {
 	Errors   []detail `xml:"error"`
 	Skipped  *detail  `xml:"skipped"`
 	Output   string   `xml:"system-out"`
+
+	// Julia's reporters have their own ways to tell of a skip. TestReports has
+	// written <skip>, and ReTestItems only counts the assertions of a case.
+	Skip              *detail `xml:"skip"`
+	Assertions        string  `xml:"tests,attr"`
+	SkippedAssertions string  `xml:"skipped,attr"`
+}
+
+func (c testCase) skippedInJulia() bool {
+	return c.Skip != nil || number(c.SkippedAssertions) > 0 && number(c.SkippedAssertions) >= number(c.Assertions)
 }
 
 type detail struct {
@@ -150,6 +160,10 @@ func (r *junitReader) add(c testCase) error {
 	if len(r.cases.Passed)+len(r.cases.Failed)+len(r.cases.Skipped) >= maxCases {
 		return fmt.Errorf("a check may have at most %d cases; split the suite over several probes", maxCases)
 	}
+	// The ids can be far longer than the report, since each repeats its suite's name.
+	if r.cases.IDBytes += len(id); r.cases.IDBytes > MaxReportBytes {
+		return fmt.Errorf("the names of a check's cases may hold at most %d MiB together", MaxReportBytes>>20)
+	}
 	failures := append(c.Failures, c.Errors...) //nolint:gocritic // c is a copy.
 	if c.Skipped != nil && c.Status == "notrun" && slices.Contains(ctestFailures, c.Skipped.Message) {
 		failures = append(failures, *c.Skipped)
@@ -163,6 +177,10 @@ func (r *junitReader) add(c testCase) error {
 		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id, Message: c.Skipped.message("")})
 	case c.Status == "notrun" || c.Status == "disabled" || c.Status == "skipped" || c.Result == "skipped":
 		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id, Message: cmp.Or(c.Result, c.Status)})
+	case c.skippedInJulia():
+		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id})
+	case c.Name == "":
+		// This is how pytest writes the test in which it was interrupted.
 	default:
 		r.cases.Passed = append(r.cases.Passed, id)
 	}

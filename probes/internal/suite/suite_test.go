@@ -48,6 +48,7 @@ func TestReportsOfRealRunners(t *testing.T) {
 			"fail test_math::test_sub AssertionError: a <b> &", "fail test_math::test_teardown failed on teardown with",
 			"skip test_math::test_fp64 no fp64", "skip test_math::test_xfail known",
 		},
+		"pytest-interrupted.xml": {"skip test_math::test_fp64 no fp64"},
 		"ctest.xml": {
 			"pass add::add", "fail sub::sub 2 - 1 is not 0", "fail missing::missing Unable to find executab",
 			"skip fp64::fp64 SKIP_RETURN_CODE=77", "skip later::later disabled",
@@ -72,6 +73,22 @@ func TestReportsOfRealRunners(t *testing.T) {
 			if size%7 == 0 && ReadJUnit([]byte(report[:size]), new(wire.Cases)) == nil {
 				t.Fatalf("%s passed for whole when cut after %d bytes", name, size)
 			}
+		}
+	}
+}
+
+// These reports follow the source of each reporter. Julia did not write them.
+func TestReportsInTheFormsOfJuliasReporters(t *testing.T) {
+	for reporter, cases := range map[string]string{
+		"ReTestItems": `<testcase name="add" tests="3" skipped="2" failures="0" errors="0"><properties/></testcase>
+			<testcase name="sub" tests="2" skipped="0" failures="1" errors="0"><error message="wrong">log</error></testcase>
+			<testcase name="fp64" tests="1" skipped="1" failures="0" errors="0"><properties/></testcase>`,
+		"TestReports": `<testcase name="add" id="1"/><testcase name="sub" id="2"><failure message="wrong" type="test">log</failure></testcase>
+			<testcase name="fp64" id="3"><skip/></testcase>`,
+	} {
+		report := `<testsuites failures="1"><testsuite name="math" failures="1">` + cases + `</testsuite></testsuites>`
+		if diff := cmp.Diff([]string{"pass math::add", "fail math::sub wrong", "skip math::fp64"}, describe(t, report)); diff != "" {
+			t.Errorf("%s: %s", reporter, diff)
 		}
 	}
 }
@@ -119,6 +136,10 @@ func TestBadReportsAreRefused(t *testing.T) {
 		if err := ReadJUnit([]byte(report), new(wire.Cases)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", report, err, want)
 		}
+	}
+	repetitive := `<testsuite name="` + strings.Repeat("n", 4000) + `">` + strings.Repeat(`<testcase name="a"/>`, 20_000) + "</testsuite>"
+	if err := ReadJUnit([]byte(repetitive), new(wire.Cases)); err == nil || !strings.Contains(err.Error(), "64 MiB") {
+		t.Errorf("80 MB of ids gave %v", err)
 	}
 	full := wire.Cases{Passed: make([]string, maxCases)}
 	if err := ReadJUnit([]byte("<testsuite><testcase/></testsuite>"), &full); err == nil {

@@ -6,6 +6,8 @@ type Cases struct {
 	Passed  []string `json:"passed,omitempty"`
 	Failed  []Case   `json:"failed,omitempty"`
 	Skipped []Case   `json:"skipped,omitempty"`
+	// IDBytes is the length of all the ids, for their reader's limit.
+	IDBytes int `json:"-"`
 }
 
 // A Case is a test that failed or was skipped.
