@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/gpumatrix/gpumatrix/probes/internal/secret"
+	"github.com/gpumatrix/gpumatrix/probes/internal/usage"
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 	"github.com/gpumatrix/gpumatrix/results"
 )
@@ -43,7 +44,7 @@ type Session struct {
 	sharedCgroup bool
 	facts        results.Facts
 	// initUsed is nil until an init has been watched.
-	initUsed *wire.Usage
+	initUsed *usage.Init
 }
 
 // Connect greets the agent at the other end of a stream.
@@ -93,11 +94,11 @@ func (s *Session) Run(step Step) (Outcome, error) {
 		}
 		judgeSuite(&outcome, step, *seen, s.initUsed)
 	case step.Builtin == results.InitProbe && seen.Used != nil:
-		s.initUsed = seen.Used
-	}
-	if s.initUsed != nil {
-		// The built-in probes list their own libraries, which misses none.
-		s.initUsed.Libraries = append(s.initUsed.Libraries, seen.Notes.Libraries...)
+		s.initUsed = &usage.Init{Usage: *seen.Used, ICD: s.facts.ICD}
+		// The watch may be too slow for a library, but init lists its own as well.
+		for _, library := range seen.Notes.Libraries {
+			s.initUsed.Libraries = append(s.initUsed.Libraries, s.Mask(library))
+		}
 	}
 	outcome.Reason = s.Mask(outcome.Reason)
 	outcome.Output = string(seen.Output)
@@ -136,6 +137,13 @@ func (s *Session) Survey(patterns []string) ([]File, error) {
 func (s *Session) Kept() (map[string][]byte, error) {
 	reply, err := s.ask(wire.Request{Kept: true})
 	return reply.Kept, err
+}
+
+// Exported returns what the steps so far have written to $GPUMATRIX_ENV. Secrets
+// in the values are not masked.
+func (s *Session) Exported() (map[string]*string, error) {
+	reply, err := s.ask(wire.Request{Exported: true})
+	return reply.Exported, err
 }
 
 // Close asks the agent to end, and waits for its final record.

@@ -15,7 +15,7 @@ import (
 // judgeSuite adds to the verdict on a command what its report, its closing line
 // and its processes show. It can make that verdict worse, never better. What
 // init used is nil in a cell that has no init.
-func judgeSuite(o *Outcome, step Step, seen wire.Outcome, init *wire.Usage) {
+func judgeSuite(o *Outcome, step Step, seen wire.Outcome, init *usage.Init) {
 	// gaps holds the reasons why the command has not tested all that it should.
 	gaps := []string{seen.Unusable}
 	var failed []results.Case
@@ -39,8 +39,9 @@ func judgeSuite(o *Outcome, step Step, seen wire.Outcome, init *wire.Usage) {
 	case o.Status != results.Pass && o.Status != results.Fail && (o.Status != results.Unsupported || len(failed) == 0):
 		// A crash, a timeout and the like say more than a report does.
 	case len(failed) > 0:
-		if o.Status == results.Fail && *seen.ExitCode == 0 {
-			gap = cmp.Or(gap, o.Reason) // The output did not match.
+		// Failed cases do not explain an output that does not match, or a kill.
+		if o.Status == results.Fail && (*seen.ExitCode == 0 || wasKilled(seen)) {
+			gap = cmp.Or(gap, o.Reason)
 		}
 		o.Status, o.Reason, o.Incomplete = results.Fail, describeFailures(failed), gap
 	case o.Status == results.Fail && len(step.JUnit) > 0:
@@ -89,9 +90,9 @@ func tooFewRan(tests results.Tests, maxSkipped string) string {
 
 // judgeUse returns what to store of a command's use of devices, and why that
 // does not meet uses_device, if it does not.
-func judgeUse(seen wire.Usage, init *wire.Usage, onCPU bool) (used *results.Used, unused string) {
+func judgeUse(seen wire.Usage, init *usage.Init, onCPU bool) (used *results.Used, unused string) {
 	used = &results.Used{Devices: knownList(seen.Devices, seen.AllDevices), Libraries: knownList(seen.Libraries, seen.AllLibraries)}
-	answer := usage.UsedDevice(seen, *cmp.Or(init, new(wire.Usage)), onCPU)
+	answer := usage.UsedDevice(seen, *cmp.Or(init, new(usage.Init)), onCPU)
 	if init != nil {
 		used.Other, used.None = usage.OtherRuntimes(seen, *init), answer == usage.No
 	}

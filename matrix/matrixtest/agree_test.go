@@ -21,11 +21,14 @@ func (l lab) sameVerdicts(t *testing.T) {
 	wanted := map[string]string{
 		"passes": "tests: pass", "fails": "tests: fail", "homeless": "tests: pass",
 		"setup-fails": "setup: fail", "setup-hangs": "setup: timeout", "setup-swallows-oom": "setup: oom", "no-device": "init: fail",
+		"bad-export": "setup: error",
 	}
-	tr := goTest(t, l.Host, "kernels", "test.sh", `test $MATRIX_CASE != fails`, "setup.sh", `
+	tr := goTest(t, l.Host, "kernels", "test.sh", `test $MATRIX_CASE != fails && test -n "$BUILT_IN" && test "$BUILT_IN" = "$GPUMATRIX_CELL"`, "setup.sh", `
 echo "the token is $TOKEN"
+echo BUILT_IN=$GPUMATRIX_CELL >>$GPUMATRIX_ENV
 case $MATRIX_CASE in
 setup-fails) exit 3 ;;
+bad-export) echo export A=1 >>$GPUMATRIX_ENV ;;
 setup-swallows-oom) dd if=/dev/zero of=/dev/null bs=400M count=1 || true ;;
 homeless) touch "${TMPDIR:-/tmp}/file" "$HOME/file" ;;
 esac`, "matrix.yaml", l.matrix(`
@@ -34,7 +37,7 @@ secrets: [TOKEN]
 vars: [case]
 memory: 256m
 matrix:
-  - {case: [passes, fails, setup-fails, setup-hangs, setup-swallows-oom]}
+  - {case: [passes, fails, setup-fails, setup-hangs, setup-swallows-oom, bad-export]}
   - {case: homeless, user: 1234}
   - {case: no-device, passthrough: none}
 setup: [sh setup.sh, {run: sleep 600, timeout: 1s, when: {case: setup-hangs}}]

@@ -29,6 +29,8 @@ type Cell struct {
 	fit   host.Fit
 	grant host.Grant
 	spec  engine.Spec
+	// exported holds what setup wrote to $GPUMATRIX_ENV in the latest container.
+	exported map[string]*string
 }
 
 // start returns a cell whose container has passed its gates.
@@ -55,7 +57,9 @@ func (s *site) start(t *testing.T, plan matrix.Plan) (*Cell, error) {
 	}
 	container, err := testcontainers.Run(ctx, "", asCell, testcontainers.WithConfigModifier(docker.Idle))
 	testcontainers.CleanupContainer(t, container)
-	c.Container = container
+	if c.Container = container; len(c.exported) > 0 {
+		c.Container = containerWithExports{container, c.exported}
+	}
 	return c, err
 }
 

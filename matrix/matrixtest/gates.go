@@ -46,7 +46,12 @@ func (c *Cell) passGates(ctx context.Context, guest *docker.Guest) error {
 	if err := driver.Run(); err != nil {
 		return err
 	}
-	return agent.Ask(agent.Session.Close)
+	return agent.Ask(func() (err error) {
+		if c.exported, err = agent.Session.Exported(); err != nil {
+			return err
+		}
+		return agent.Session.Close()
+	})
 }
 
 // judgeGate returns a *gateError, unless the gate passed as the matrix expects.

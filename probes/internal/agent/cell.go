@@ -77,6 +77,8 @@ func (c *cell) answer(request wire.Request, host link) (wire.Reply, error) {
 	case request.Packages:
 		env := c.env.forStep(c.dir, c.written, c.exported)
 		return wire.Reply{Packages: installed.List(func(name string) string { return env[name] })}, nil
+	case request.Exported:
+		return wire.Reply{Exported: c.exported}, nil
 	case request.Kept:
 		kept, err := c.kept()
 		return wire.Reply{Kept: kept}, err

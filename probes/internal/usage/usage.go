@@ -52,12 +52,22 @@ const (
 	No
 )
 
-// UsedDevice compares what a command used with what init did, which is the zero
-// Usage in a cell without one. A CPU device has no node, so there the question
-// is whether the command loaded the runtime that init loaded.
-func UsedDevice(command, init wire.Usage, onCPU bool) Answer {
+// Init is what a cell's init used. It is the zero value in a cell without one.
+type Init struct {
+	wire.Usage
+	// ICD is the library that has init's device, where that is known. A loader
+	// opens the others only to list their devices.
+	ICD string
+}
+
+// UsedDevice compares what a command used with what init did. A CPU device has
+// no node, so there the question is whether the command loaded its runtime.
+func UsedDevice(command wire.Usage, init Init, onCPU bool) Answer {
 	if onCPU {
-		theirs := runtimesOf(init)
+		theirs := runtimesOf(init.Usage)
+		if slices.Contains(theirs, init.ICD) {
+			theirs = []string{init.ICD}
+		}
 		switch {
 		case overlap(theirs, command.Libraries):
 			return Yes
@@ -80,7 +90,7 @@ func UsedDevice(command, init wire.Usage, onCPU bool) Answer {
 }
 
 // OtherRuntimes returns the runtimes that a command loaded and init did not.
-func OtherRuntimes(command, init wire.Usage) []string {
+func OtherRuntimes(command wire.Usage, init Init) []string {
 	return slices.DeleteFunc(runtimesOf(command), func(file string) bool {
 		return slices.ContainsFunc(init.Libraries, func(seen string) bool { return seen == file || sameMesa(seen, file) })
 	})

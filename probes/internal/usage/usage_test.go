@@ -28,6 +28,7 @@ func TestWhichLibrariesCount(t *testing.T) {
 
 func TestACommandIsComparedWithInit(t *testing.T) {
 	const pocl, condaPoCL, cuda, bundled = "/usr/lib/libpocl.so.2", "/conda/lib/libpocl.so.2", "/usr/lib/libcuda.so.1", "/wheel/libcudart.so.12"
+	const lavapipe, radv = "/l/libvulkan_lvp.so", "/l/libvulkan_radeon.so"
 	seen := func(device string, libraries ...string) wire.Usage {
 		used := wire.Usage{Libraries: libraries, AllDevices: true, AllLibraries: true}
 		if device != "" {
@@ -53,9 +54,12 @@ func TestACommandIsComparedWithInit(t *testing.T) {
 		"devices not seen":       {wire.Usage{AllLibraries: true}, gpu, false, Unknown, nil},
 		"a GPU of no known node": {seen("", cuda), seen("", cuda), false, Unknown, nil},
 		"no init":                {seen("/dev/kfd"), wire.Usage{}, false, Yes, nil},
-		"Mesa's other drivers":   {seen("", "/l/libvulkan_lvp.so", "/l/libvulkan_radeon.so"), seen("", "/l/libvulkan_lvp.so"), true, Yes, nil},
+		"Mesa's other drivers":   {seen("", lavapipe, radv), seen("", lavapipe), true, Yes, nil},
+		"only those others":      {seen("", radv), seen("", lavapipe, radv), true, No, nil},
+		"lavapipe for a GPU":     {seen("", lavapipe), seen("/dev/dri/renderD128", lavapipe, radv), false, No, nil},
 	} {
-		if got, other := UsedDevice(c.command, c.init, c.onCPU), OtherRuntimes(c.command, c.init); got != c.want || !slices.Equal(other, c.other) {
+		init := Init{Usage: c.init, ICD: lavapipe}
+		if got, other := UsedDevice(c.command, init, c.onCPU), OtherRuntimes(c.command, init); got != c.want || !slices.Equal(other, c.other) {
 			t.Errorf("%s: got %v and %q, want %v and %q", name, got, other, c.want, c.other)
 		}
 	}

@@ -19,6 +19,8 @@ type Request struct {
 	Artifacts []string `json:"artifacts,omitempty"`
 	// Packages asks for the software that is installed.
 	Packages bool `json:"packages,omitempty"`
+	// Exported asks for the variables that steps have written to $GPUMATRIX_ENV.
+	Exported bool `json:"exported,omitempty"`
 	// Kept asks for the files in the folder that KeepDirEnv names.
 	Kept bool `json:"kept,omitempty"`
 	// Shell is answered by any number of replies with Printed, and then one
@@ -38,8 +40,9 @@ type Reply struct {
 	Printed []byte            `json:"printed,omitempty"`
 	Bye     bool              `json:"bye,omitempty"`
 
-	Packages []Package `json:"packages,omitempty"`
-	Piece    *Piece    `json:"piece,omitempty"`
+	Exported map[string]*string `json:"exported,omitempty"`
+	Packages []Package          `json:"packages,omitempty"`
+	Piece    *Piece             `json:"piece,omitempty"`
 	// LeftOut says which artifacts were not sent, and why.
 	LeftOut []string `json:"left_out,omitempty"`
 }
