@@ -18,7 +18,7 @@ const followGap = 250 * time.Millisecond
 // follow prints each check as it runs, until the cell or the run has ended.
 func (p logPrinter) follow(ctx context.Context, run *results.Run, cellID, probe string) error {
 	shown := map[string]bool{}
-	streamed := ""
+	streamed, gap := "", followGap
 	for {
 		logs, lost := readLogs(run, cellID, probe)
 		logs = slices.DeleteFunc(logs, func(log checkLog) bool { return shown[log.Probe] })
@@ -41,13 +41,16 @@ func (p logPrinter) follow(ctx context.Context, run *results.Run, cellID, probe 
 				streamed = logs[0].Probe
 			}
 		}
-		err := pause(ctx)
+		err := pause(ctx, gap)
+		began := time.Now()
 		if err == nil {
 			run, err = results.Open(run.Dir)
 		}
 		if err != nil {
 			return err
 		}
+		// A large run takes long to read, and following it must not take a core from it.
+		gap = max(followGap, 5*time.Since(began))
 	}
 }
 
@@ -70,7 +73,7 @@ func (p logPrinter) stream(ctx context.Context, run *results.Run, log checkLog) 
 		// This is asked first, so that the last copy has all that was written.
 		going := run.Running() && hasLiveLog(run, log)
 		if _, err = io.Copy(to, live); err == nil && going {
-			err = pause(ctx)
+			err = pause(ctx, followGap)
 		}
 		if err != nil || !going {
 			return true, errors.Join(err, safe.Flush())
@@ -86,11 +89,11 @@ func hasLiveLog(run *results.Run, log checkLog) bool {
 	return live != nil
 }
 
-func pause(ctx context.Context) error {
+func pause(ctx context.Context, gap time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(followGap):
+	case <-time.After(gap):
 		return nil
 	}
 }

@@ -20,7 +20,7 @@ type runFlags struct {
 	options   run.Options
 	start     *startFlags
 	baseline  string
-	failed    string
+	failed    bool
 	detail    progress.Detail
 	redact    bool
 	format    *string
@@ -39,7 +39,6 @@ input, 3 if something could not be tested, and 130 if interrupted.`,
   gpumatrix run --only toolkit=12.4.1 --probe copy
   gpumatrix run --resume
   gpumatrix run --redact --format json > for-the-maintainer.json`,
-		Args: cobra.NoArgs,
 	}
 	f := &runFlags{matrix: addMatrixFlags(cmd), format: formatFlag(cmd)}
 	f.selection = f.matrix.addSelection(cmd)
@@ -53,8 +52,7 @@ input, 3 if something could not be tested, and 130 if interrupted.`,
 	flags.StringVar(&f.baseline, "baseline", "", "compare with an earlier `RUN`, and exit 1 only on a regression or lost coverage")
 	flags.BoolVar(&f.redact, "redact", false, "print the results as 'report --redact' does; the saved run and the progress stay whole")
 	flags.BoolVar(&f.options.FailFast, "fail-fast", false, "stop at the first unexpected result")
-	flags.StringVar(&f.failed, "failed", "", "run only the cells that failed or had an error in an earlier `RUN`")
-	flags.Lookup("failed").NoOptDefVal = latestRun
+	flags.BoolVar(&f.failed, "failed", false, "run only the cells that failed or had an error in the latest run, or in the RUN named after it")
 	flags.BoolVar(&f.detail.Output, "follow", false, "print the output of your commands as it comes")
 	flags.BoolVarP(&f.detail.Checks, "verbose", "v", false, "print a line for each check")
 	// A resumed run keeps its failures, and one that stops early has lost coverage.
@@ -62,6 +60,12 @@ input, 3 if something could not be tested, and 130 if interrupted.`,
 	cmd.MarkFlagsMutuallyExclusive("fail-fast", "baseline")
 	// A comparison names the baseline's hosts too.
 	cmd.MarkFlagsMutuallyExclusive("redact", "baseline")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if f.failed {
+			return cobra.MaximumNArgs(1)(cmd, args)
+		}
+		return cobra.NoArgs(cmd, args)
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return f.run(cmd) }
 	return cmd
 }
@@ -145,8 +149,8 @@ func (f *runFlags) complete(cmd *cobra.Command, m *matrix.Matrix) (run.Options, 
 	if err != nil {
 		return options, err
 	}
-	if f.failed != "" {
-		if cells, err = failedCells(m, f.failed, cells); err != nil {
+	if f.failed {
+		if cells, err = failedCells(m, cmd.Flags().Args(), cells); err != nil {
 			return options, fmt.Errorf("--failed: %w", err)
 		}
 	}

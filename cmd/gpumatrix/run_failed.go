@@ -9,16 +9,9 @@ import (
 	"github.com/gpumatrix/gpumatrix/results"
 )
 
-// latestRun is the value of --failed when it is given none.
-const latestRun = "latest"
-
-// failedCells returns the ids of the cells that failed or had an error in an
-// earlier run, among the selected ones. A nil selection holds every cell.
-func failedCells(m *matrix.Matrix, path string, selected map[string]bool) (map[string]bool, error) {
-	var args []string
-	if path != latestRun {
-		args = []string{path}
-	}
+// failedCells returns the ids of the cells that failed or had an error in the
+// run that args names, among the selected ones. A nil selection holds every cell.
+func failedCells(m *matrix.Matrix, args []string, selected map[string]bool) (map[string]bool, error) {
 	earlier, err := openRun(args)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gpumatrix/gpumatrix/matrix"
@@ -88,38 +87,17 @@ func (l *lines) tell(cell string, check results.Check) {
 // endCell prints the problems of the whole cell, such as a lost host, once
 // each, and then the cell's own line.
 func (l *lines) endCell(cell string, checks []results.Check) {
-	var reasons, kinds []string
-	counts := map[string]int{}
+	checks = slices.DeleteFunc(slices.Clone(checks), func(check results.Check) bool { return !check.Selected })
+	var reasons []string
 	for _, check := range checks {
-		if !check.Selected {
-			continue
-		}
 		untold := !check.Expected && check.Status != results.NotRun && l.told[cell][check.Probe] != check.Status
 		if untold && !slices.Contains(reasons, check.Reason) {
 			reasons = append(reasons, check.Reason)
 			l.tell(cell, check)
 		}
-		kind := kindOf(check)
-		if counts[kind]++; counts[kind] == 1 {
-			kinds = append(kinds, kind)
-		}
 	}
 	delete(l.told, cell)
-	for i, kind := range kinds {
-		kinds[i] = fmt.Sprint(counts[kind], " ", kind)
-	}
-	fmt.Fprintf(l.w, "%s  %s\n", render.CellName(l.axes, l.cells[cell]), strings.Join(kinds, ", "))
-}
-
-func kindOf(check results.Check) string {
-	switch {
-	case check.Status.Failed() && check.Expected:
-		return "known " + string(check.Status)
-	case check.Status == results.Pass && !check.Expected:
-		return "unexpected pass"
-	default:
-		return string(check.Status)
-	}
+	fmt.Fprintf(l.w, "%s  %s\n", render.CellName(l.axes, l.cells[cell]), summary(checks))
 }
 
 func (l *lines) print(event run.Event) {
