@@ -13,10 +13,21 @@ import (
 
 // SaveArtifact saves a file that a check left behind, and returns the path for
 // Check.Artifacts. The name is the file's path in the cell. Whatever it says,
-// the file lands in the check's own folder.
-func (j *Journal) SaveArtifact(cellID, probe, name string, content io.Reader) (string, error) {
+// the file lands in the check's own folder, and on none of the paths in taken.
+func (j *Journal) SaveArtifact(cellID, probe, name string, content io.Reader, taken ...string) (string, error) {
 	if err := validateID(cellID); err != nil {
 		return "", err
+	}
+	// Names such as a:b and a*b get one path, and many disks ignore case.
+	isTaken := func(name string) bool {
+		saved := artifactPath(cellID, probe, name)
+		return slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(saved, other) })
+	}
+	name = path.Clean("/" + name)
+	extension := path.Ext(name)
+	stem := strings.TrimSuffix(name, extension)
+	for n := 2; isTaken(name); n++ {
+		name = fmt.Sprintf("%s~%d%s", stem, n, extension)
 	}
 	return j.folder.writeArtifact(cellID, probe, name, content)
 }
@@ -26,6 +37,14 @@ func (j *Journal) SaveArtifact(cellID, probe, name string, content io.Reader) (s
 const artifactsSuffix = ".artifacts/"
 
 func (f *folder) writeArtifact(subfolder, probe, name string, content io.Reader) (string, error) {
+	saved := artifactPath(subfolder, probe, name)
+	if saved == artifactPath(subfolder, probe, "") {
+		return "", fmt.Errorf("%q is not a file's name", name)
+	}
+	return f.writeFile(saved, content)
+}
+
+func artifactPath(subfolder, probe, name string) string {
 	// These characters mean something else in a path on Windows.
 	inside := path.Clean("/" + strings.Map(func(r rune) rune {
 		if r < ' ' || strings.ContainsRune(`\:*?"<>|`, r) {
@@ -33,10 +52,7 @@ func (f *folder) writeArtifact(subfolder, probe, name string, content io.Reader)
 		}
 		return r
 	}, name))
-	if inside == "/" {
-		return "", fmt.Errorf("%q is not a file's name", name)
-	}
-	return f.writeFile(path.Join(logsDir, subfolder, fileName(probe)+artifactsSuffix, inside), content)
+	return path.Join(logsDir, subfolder, fileName(probe)+artifactsSuffix, inside)
 }
 
 // writeFile makes the folders that the file needs, and returns its name.

@@ -76,6 +76,7 @@ func TestKubernetes(t *testing.T) {
 		"the demo's probes":           f.testDemo,
 		"settings":                    f.testSettings,
 		"settings of version 2":       f.testVersion2,
+		"artifacts":                   f.testArtifacts,
 		"a script":                    f.testScript,
 		"a GPU":                       f.testGPU,
 		"a recipe":                    f.testRecipe,
@@ -121,6 +122,10 @@ probes:
 	for _, status := range []results.Status{results.Pass, results.Fail, results.Crash, results.Timeout, results.OOM} {
 		wantCheck(t, cell, string(status), status)
 	}
+}
+
+func (f *fleet) testArtifacts(t *testing.T) {
+	wantArtifacts(t, f.project(t, "", ""), commandMatrix(f.busybox, "workdir: /tmp\nmatrix: {env.CASE: cluster-artifacts}\nhosts: {fleet: {engine: kubernetes}}"))
 }
 
 func (f *fleet) testScript(t *testing.T) {

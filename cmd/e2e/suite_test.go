@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,6 +52,7 @@ probes:
   - {name: known/only, run: "sh /report pass:a 'fail:fp64[1/2]' >r.xml; exit 1", junit: r.xml}
   - {name: known/and-more, run: sh /report fail:a fail:fp64 >r.xml, junit: r.xml}
   - {name: known/and-crash, run: sh /report fail:fp64 >r.xml; kill -SEGV $$, junit: r.xml}
+  - {name: known/and-killed, run: sh /report fail:fp64 >r.xml; exit 137, junit: r.xml}
   - {name: known/and-skips, run: sh /report fail:fp64 skip:a >r.xml, junit: r.xml, max_skipped: 0}
   - {name: known/and-no-device, run: sh /report fail:fp64 >r.xml, junit: r.xml, uses_device: true}
   - {name: known/then-no-report, run: "mkdir once && sh /report fail:fp64 >r.xml; exit 1", junit: r.xml, repeat: 2}
@@ -86,6 +88,7 @@ expect:
 		"known/only":           {results.Fail, "", true},
 		"known/and-more":       {results.Fail, "t::a failed, beside 1 known", false},
 		"known/and-crash":      {results.Crash, "", false},
+		"known/and-killed":     {results.Error, "exit status 137", false},
 		"known/and-skips":      {results.Error, "max_skipped", false},
 		"known/and-no-device":  {results.Error, "uses_device", false},
 		"known/then-no-report": {results.Error, "was there before", false},
@@ -111,11 +114,17 @@ expect:
 		t.Errorf("after a timeout the artifacts are %q", late.Artifacts)
 	}
 	wantText(t, p.gpumatrix(0, "logs", cell.ID, "id").stdout, cell.ID)
-	wantText(t, ran.stderr, "fails: fail", "3 pass, ", "1 known fail", "1 unexpected pass")
+	wantText(t, ran.stderr, "fails: fail", "3 pass, ", "1 known fail", "1 unexpected pass", "; tests: ")
 	if strings.Contains(ran.stderr, "passes: pass") {
 		t.Errorf("a plain pass has a line of its own:\n%s", ran.stderr)
 	}
-	wantText(t, p.runScript(1, cell.ID), "== passes: pass", "== stale: error", "== fails: fail", "== many-skipped: error", "== no-device: error")
+	// A script knows nothing of expect.
+	script := p.runScript(1, cell.ID)
+	for _, check := range cell.Checks {
+		if !results.Covers("known", check.Probe) {
+			wantText(t, script, fmt.Sprintf("== %s: %s", check.Probe, check.Status))
+		}
+	}
 }
 
 // wantArtifacts runs a cell that leaves files of every kind behind and crashes.
@@ -127,19 +136,26 @@ probes:
   - name: crashes
     run: |
       mkdir -p out/plots; echo "a $TOKEN b" >out/plots/a.txt; : >out/empty; seq 400000 >core.1
-      ln -s /etc/passwd out/link; mkfifo out/pipe; truncate -s 513M core.2
+      echo 1 >out/a:b; echo 2 >out/a_b; echo 3 >../$GPUMATRIX_CELL.up
+      ln -s ../core.1 out/link; mkfifo out/pipe; truncate -s 513M core.2
       kill -SEGV $$
-    artifacts: [out, core.*, "out/**/a.txt", nothing*]
+    artifacts: [out, core.*, "out/**/a.txt", nothing*, ../*.up]
 `)
 	p.env = append(p.env, "TOKEN=hunter2")
 	check := wantCheck(t, p.run(1, "--out", "run").Cells[0], "crashes", results.Crash)
 	got := map[string]string{}
 	for _, path := range check.Artifacts {
 		_, name, _ := strings.Cut(path, ".artifacts/")
+		if strings.HasSuffix(name, ".up") {
+			name = "above" // It is stored under its absolute path in the cell.
+		}
 		content := p.read("run/" + path)
 		got[name] = content[max(0, len(content)-14):]
 	}
-	if diff := cmp.Diff(map[string]string{"out/plots/a.txt": "a ******* b\n", "out/empty": "", "core.1": "399999\n400000\n"}, got); diff != "" {
+	want := map[string]string{
+		"out/plots/a.txt": "a ******* b\n", "out/empty": "", "core.1": "399999\n400000\n", "out/a_b": "1\n", "out/a_b~2": "2\n", "above": "3\n",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 	wantText(t, strings.Join(check.Notes, "\n"), "out/link was left out", "out/pipe was left out", "core.2 was left out", "512 MiB")
@@ -214,7 +230,7 @@ probes:
   - {name: after, run: "true"}
 expect: [{probe: known}]
 `)
-	stopped := p.run(1, "--fail-fast", "--jobs", "1")
+	stopped := p.run(1, "--fail-fast", "--jobs", "1", "--out", "stopped")
 	wantCheck(t, stopped.Cells[0], "after", results.Pass)
 	wantCheck(t, stopped.Cells[1], "unit", results.Fail)
 	wantCheck(t, stopped.Cells[2], "unit", results.NotRun, "--fail-fast")
@@ -226,4 +242,6 @@ expect: [{probe: known}]
 		t.Errorf("other cells ran too:\n%s", repeated.stderr)
 	}
 	wantText(t, p.gpumatrix(2, "run", "--failed").stderr, "no cell failed")
+	wantText(t, p.gpumatrix(0, "run", "--failed", "stopped").stderr, "n=2  checks: 1 known fail, 2 pass")
+	p.gpumatrix(2, "run", "stopped")
 }

@@ -52,9 +52,12 @@ func (s *stepRunner) collect(patterns []string, status results.Status) {
 	if len(patterns) == 0 || severity <= c.collected {
 		return
 	}
+	if !s.Killed {
+		c.artifacts = nil
+	}
 	notes, err := s.Artifacts(patterns, func(path string, content io.Reader) error {
-		saved, err := c.runner.journal.SaveArtifact(c.cell, c.probe, path, content)
-		if err == nil && !slices.Contains(c.artifacts, saved) {
+		saved, err := c.runner.journal.SaveArtifact(c.cell, c.probe, path, content, c.artifacts...)
+		if err == nil {
 			c.artifacts = append(c.artifacts, saved)
 		}
 		return err

@@ -39,6 +39,7 @@ var conformance = []struct {
 		Access: engine.Access{Groups: []int{777}},
 	}},
 	{name: "the host's network", spec: engine.Spec{Launch: results.Launch{Network: "host"}}, check: checkHostNetwork},
+	{name: "a suite's output and files", check: checkSuite},
 	{name: "killed agent", check: checkKilledAgent},
 	{name: "close during a probe", check: checkCloseDuringProbe},
 }
