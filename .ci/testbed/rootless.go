@@ -50,10 +50,19 @@ func StartRootlessDocker(t testing.TB, path ...string) *Docker {
 // StartRootlessDocker starts an ordinary user's engine on a machine with the hardware.
 func (s *StandIn) StartRootlessDocker(t testing.TB) *Docker {
 	t.Helper()
-	// An ordinary user may mount proc and sysfs only while a copy of each is in
-	// full view, and the hardware covers parts of the first ones.
-	copies := fmt.Sprintf(`for name in proc sys; do mkdir %[1]q/$name; mount --rbind /$name %[1]q/$name; done; `, s.dir)
-	return startRootlessDocker(t, copies+s.Enter(), nil)
+	return startRootlessDocker(t, s.enterForUser(), nil)
+}
+
+// StartRootlessPodman is StartRootlessDocker for Podman, with runc.
+func (s *StandIn) StartRootlessPodman(t testing.TB) *Podman {
+	t.Helper()
+	return startRootlessPodman(t, s.enterForUser())
+}
+
+// enterForUser is Enter for a rootless engine. That may mount proc and sysfs only
+// while a copy of each is in full view, and the hardware covers parts of the first ones.
+func (s *StandIn) enterForUser() string {
+	return fmt.Sprintf(`for name in proc sys; do mkdir %[1]q/$name; mount --rbind /$name %[1]q/$name; done; `, s.dir) + s.Enter()
 }
 
 func startRootlessDocker(t testing.TB, prepare string, path []string) *Docker {
@@ -74,12 +83,17 @@ exec dockerd --config-file daemon.json --host "unix://$PWD/sock" --group 0 \
 // StartRootlessPodman is StartRootlessDocker for Debian's Podman.
 func StartRootlessPodman(t testing.TB) *Podman {
 	t.Helper()
+	return startRootlessPodman(t, "")
+}
+
+func startRootlessPodman(t testing.TB, prepare string) *Podman {
+	t.Helper()
 	NeedRoot(t, "docker", "ip", "unshare", "setpriv", "podman", "runc", "newuidmap")
 	dir := ShortTempDir(t)
 	config := "[engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'file'\n"
 	Must(t, os.WriteFile(filepath.Join(dir, "containers.conf"), []byte(config), 0o644))
 	Must(t, os.MkdirAll(filepath.Join(dir, "run", "cdi"), 0o755))
-	d := startRootless(t, dir, "", "podman", "system", "service", "--time=0", "unix://"+filepath.Join(dir, "sock"))
+	d := startRootless(t, dir, prepare, "podman", "system", "service", "--time=0", "unix://"+filepath.Join(dir, "sock"))
 	return &Podman{Docker: d, CDIDir: filepath.Join(dir, "run", "cdi")}
 }
 

@@ -53,3 +53,19 @@ func TestJetsonWithNVIDIAsRealToolkit(t *testing.T) {
 	p.write("matrix.yaml", gpuMatrix("localhost/absent:1", ""))
 	wantText(t, p.gpumatrix(0, "doctor").stdout, "Orin (nvgpu) (sm_87)", "passthrough: runtime")
 }
+
+func TestNVIDIAsRealToolkitBringsTheVulkanDriver(t *testing.T) {
+	d := oneCard.Install(t).StartToolkitDocker(t, "runc")
+	p := newProject(t, d, gpuMatrix(d.Busybox(t), `
+backend: vulkan
+matrix: {passthrough: [auto, runtime]}
+setup: ["ls /etc/vulkan/icd.d/nvidia_icd.json /usr/lib/*/libGLX_nvidia.so.*"]
+`))
+	cells := p.run(1).Cells // The image has no Vulkan loader.
+	for i, used := range []string{"cdi", "runtime"} {
+		wantCheck(t, cells[i], "setup", results.Pass)
+		wantFacts(t, cells[i], "passthrough="+used)
+	}
+	p.write("matrix.yaml", gpuMatrix("localhost/absent:1", "backend: vulkan\n"))
+	wantText(t, p.gpumatrix(0, "doctor").stdout, "init was not tried with vulkan")
+}

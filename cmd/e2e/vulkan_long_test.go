@@ -37,10 +37,12 @@ mounts: [".:/src", "%s:%[2]s"]
 env: {WGPU_BACKEND_TYPE: Vulkan}
 timeout: 5m
 probes:
-  - {name: wgpu, run: [%[2]s/bin/python, /src/squares.py], output: "adapter: llvmpipe.*Vulkan"}
+  - {name: wgpu, run: [%[2]s/bin/python, /src/squares.py], output: "adapter: llvmpipe.*Vulkan", uses_device: true}
+  - {name: idle, run: [%[2]s/bin/python, -c, "import wgpu"], uses_device: true}
 `, d.Lavapipe(t, "trixie"), prefix))
 	p.write("squares.py", wgpuProgram)
-	cell := p.run(0).Cells[0]
+	cell := p.run(3).Cells[0]
+	wantCheck(t, cell, "idle", results.Error)
 	wantCheck(t, cell, "wgpu", results.Pass)
 	if !strings.HasSuffix(cell.Facts.ICD, "/libvulkan_lvp.so") {
 		t.Errorf("the ICD is %q", cell.Facts.ICD)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine"
+	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/passthrough"
 )
 
 func TestClaimsBecomeLabels(t *testing.T) {
@@ -49,6 +50,9 @@ func TestClaimsBecomeLabels(t *testing.T) {
 		} else {
 			grant, _ := fit.Grant(fit.GPUs[:fit.Count])
 			got = fmt.Sprint(grant.Access.Resource, " ", grant.Access.Nodes)
+			if path := grant.Access.Env[passthrough.DriverPath]; (path == "/usr/local/nvidia/lib64") != (grant.Access.Resource == "NVIDIA") {
+				t.Errorf("%s: the folder in which GKE mounts the driver is %q", written, path)
+			}
 			if grant.Facts.GPU+grant.Facts.Driver != "" {
 				t.Errorf("%s: labels became the facts %+v", written, grant.Facts)
 			}
