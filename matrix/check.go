@@ -121,7 +121,7 @@ func predict(s *file.Scope) {
 	if warning := compat.OverrideWarning(text("gpu"), text(override)); warning != "" {
 		s.Warnings.Say(s.Origin(override).Node.Position, warning)
 	}
-	for _, warning := range compat.ToolkitWarnings(compat.Cell{
+	for _, warning := range compat.ToolkitWarnings(compat.Claims{
 		Backend: text("backend"), Toolkit: text("toolkit"), Driver: text("driver"), Platform: text("platform"), GPU: text("gpu"),
 	}) {
 		s.Warnings.Say(s.Origin("toolkit").Node.Position, warning)

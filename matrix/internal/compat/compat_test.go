@@ -9,10 +9,10 @@ import (
 )
 
 func TestToolkitWarnings(t *testing.T) {
-	cuda := func(toolkit, driver, platform, gpu string) Cell {
-		return Cell{Backend: "cuda", Toolkit: toolkit, Driver: driver, Platform: platform, GPU: gpu}
+	cuda := func(toolkit, driver, platform, gpu string) Claims {
+		return Claims{Backend: "cuda", Toolkit: toolkit, Driver: driver, Platform: platform, GPU: gpu}
 	}
-	for cell, want := range map[Cell]string{
+	for cell, want := range map[Claims]string{
 		cuda("12.4.1", "470", "", ""):                     "driver 470 is too old for CUDA 12.4, which needs 525.60.13",
 		cuda("12.4", "<525", "", ""):                      "too old",
 		cuda("12.4", "525.60.11", "", ""):                 "too old",

@@ -10,8 +10,8 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/version"
 )
 
-// A Cell is the settings that predictions depend on, as written.
-type Cell struct {
+// Claims are the settings of a cell that predictions depend on, as written.
+type Claims struct {
 	Backend, Toolkit      string
 	Driver, Platform, GPU string
 }
@@ -19,7 +19,7 @@ type Cell struct {
 // ToolkitWarnings predicts trouble with a cell's toolkit. It speaks only where
 // every host that the cell could select would have it, and says nothing of what
 // it does not know.
-func ToolkitWarnings(cell Cell) []string {
+func ToolkitWarnings(cell Claims) []string {
 	var warnings []string
 	toolkit, known := CUDAToolkit(cell.Toolkit)
 	// ROCm has a 10.2 as well.
@@ -33,7 +33,7 @@ func ToolkitWarnings(cell Cell) []string {
 // tables do not compare with it.
 var windowsNotation = regexp.MustCompile(`\d+(\.\d+){3}`)
 
-func driverWarning(toolkit Toolkit, cell Cell) string {
+func driverWarning(toolkit Toolkit, cell Claims) string {
 	wsl := cell.Platform == "wsl"
 	driver := "driver " + cell.Driver
 	if wsl {

@@ -25,7 +25,7 @@ type command struct {
 	terminal bool
 }
 
-func (c *cell) command(step wire.Step, env environment) (command, error) {
+func (c *state) command(step wire.Step, env environment) (command, error) {
 	switch {
 	case len(step.Worker) > 0:
 		last := len(step.Worker) - 1

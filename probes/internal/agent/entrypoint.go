@@ -51,14 +51,14 @@ type handback struct {
 
 // throughEntrypoint returns the command that gives argv to the entrypoint, or that
 // runs it directly if there is none.
-func (c *cell) throughEntrypoint(env environment, argv ...string) (command, error) {
+func (c *state) throughEntrypoint(env environment, argv ...string) (command, error) {
 	argv = slices.Concat(c.entrypoint, argv)
 	path, err := env.lookPath(argv[0])
 	return command{path: path, argv: argv}, err
 }
 
 // runThroughEntrypoint has the second agent run a step.
-func (c *cell) runThroughEntrypoint(step wire.Step, env environment, host link) (wire.Outcome, error) {
+func (c *state) runThroughEntrypoint(step wire.Step, env environment, host link) (wire.Outcome, error) {
 	dir, err := os.MkdirTemp(c.dir, enterCommand)
 	if err != nil {
 		return wire.Outcome{}, err
@@ -115,7 +115,7 @@ func enter(dir string) (passed bool, err error) {
 	if err := errors.Join(err, becomeSupervisor()); err != nil {
 		return false, err
 	}
-	c := &cell{
+	c := &state{
 		dir: given.Dir, agent: agent, env: currentEnvironment(), oomFile: findOOMFile(),
 		secrets: given.Secrets, libraries: given.Libraries, written: map[string]*string{}, exported: map[string]*string{},
 	}

@@ -17,10 +17,10 @@ const exportEnv = "GPUMATRIX_ENV"
 // maxExports is about as much environment as Linux lets a program have.
 const maxExports = 1 << 20
 
-func (c *cell) exportFile() string { return filepath.Join(c.dir, "env") }
+func (c *state) exportFile() string { return filepath.Join(c.dir, "env") }
 
 // readExports takes over the variables of a command that ran with env.
-func (c *cell) readExports(env environment) error {
+func (c *state) readExports(env environment) error {
 	info := statOrNil(c.exportFile())
 	if info == nil || info.Size() == 0 {
 		return nil

@@ -59,7 +59,7 @@ func supervise(scratch string) error {
 	if err := becomeSupervisor(); err != nil {
 		return err
 	}
-	c, err := newCell(scratch)
+	c, err := newState(scratch)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ type link struct {
 
 // serve answers requests until Bye or the end of input. Input is watched
 // during steps too, so that a host that dies leaves nothing running.
-func serve(c *cell, in io.Reader, out io.Writer) error {
+func serve(c *state, in io.Reader, out io.Writer) error {
 	requests := make(chan wire.Request)
 	hostGone := make(chan struct{})
 	var readErr error

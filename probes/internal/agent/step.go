@@ -17,7 +17,7 @@ import (
 )
 
 // run runs one step to its end. An error means that no process started.
-func (c *cell) run(step wire.Step, host link) (wire.Outcome, error) {
+func (c *state) run(step wire.Step, host link) (wire.Outcome, error) {
 	cache, err := os.MkdirTemp(c.dir, "cache")
 	if err != nil {
 		return wire.Outcome{}, err
@@ -62,7 +62,7 @@ func (c *cell) run(step wire.Step, host link) (wire.Outcome, error) {
 
 // execute runs a process. Beside the outcome it returns the output unmasked,
 // since a short secret could hide the numbers that the agent looks for.
-func (c *cell) execute(step wire.Step, cmd command, env environment, host link) (outcome wire.Outcome, unmasked string, err error) {
+func (c *state) execute(step wire.Step, cmd command, env environment, host link) (outcome wire.Outcome, unmasked string, err error) {
 	var pattern *regexp.Regexp
 	if step.Match != "" {
 		if pattern, err = regexp.Compile(step.Match); err != nil {
@@ -112,7 +112,7 @@ func (c *cell) execute(step wire.Step, cmd command, env environment, host link) 
 }
 
 // watch begins to observe a step that asks for it.
-func (c *cell) watch(step wire.Step) (stop func() *wire.Usage) {
+func (c *state) watch(step wire.Step) (stop func() *wire.Usage) {
 	if !step.Watch {
 		return func() *wire.Usage { return nil }
 	}

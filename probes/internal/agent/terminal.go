@@ -17,7 +17,7 @@ import (
 
 // interact runs a shell for a person. Until it ends, requests carry what they
 // type and replies what it prints; the reply that is returned has its outcome.
-func (c *cell) interact(shell wire.Shell, host link) (wire.Reply, error) {
+func (c *state) interact(shell wire.Shell, host link) (wire.Reply, error) {
 	env := c.env.forStep(c.dir, c.written, c.exported, shell.Env)
 	path, ok := findShell("bash", env)
 	if !ok {

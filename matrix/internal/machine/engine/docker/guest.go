@@ -14,7 +14,7 @@ import (
 // A Guest is a cell whose container another client of the engine creates and
 // starts. The engine provides its mounts, and removes it.
 type Guest struct {
-	cell   *cell
+	cell   *cellContainer
 	spec   engine.Spec
 	mounts []mount.Mount
 }
@@ -24,7 +24,7 @@ func (e *Engine) NewGuest(ctx context.Context, spec engine.Spec) (*Guest, error)
 	if err := e.facts.Refuse(spec); err != nil {
 		return nil, err
 	}
-	c := e.newCell(spec.Image)
+	c := e.newContainer(spec.Image)
 	c.isGuest = true
 	mounts, err := c.prepareMounts(ctx, spec)
 	if err != nil {
@@ -74,7 +74,7 @@ func (g *Guest) StartAgent(ctx context.Context) (engine.Container, error) {
 	if err != nil {
 		return nil, e.explain(ctx, err)
 	}
-	agent := e.newCell(g.spec.Image)
+	agent := e.newContainer(g.spec.Image)
 	agent.attach(attached.HijackedResponse)
 	return agent, nil
 }

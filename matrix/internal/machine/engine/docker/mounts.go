@@ -16,7 +16,7 @@ import (
 )
 
 // prepareMounts sends the engine whatever the cell cannot bind, and returns all of its mounts.
-func (c *cell) prepareMounts(ctx context.Context, spec engine.Spec) ([]mount.Mount, error) {
+func (c *cellContainer) prepareMounts(ctx context.Context, spec engine.Spec) ([]mount.Mount, error) {
 	// Read once, so that the user's files are bound only beside the programs.
 	binds := c.engine.binds.Load()
 	programs := results.Mount{Source: spec.Programs.Dir, Target: engine.ProgramsDir, Mode: engine.ReadOnly}
@@ -53,7 +53,7 @@ func packReadOnly(m results.Mount) func(*tar.Writer) error {
 }
 
 // mountReadOnly shares one copy among the cells of a run.
-func (c *cell) mountReadOnly(ctx context.Context, m results.Mount, run string) error {
+func (c *cellContainer) mountReadOnly(ctx context.Context, m results.Mount, run string) error {
 	s, err := c.engine.shared.get(ctx, [2]string{run, m.Source}, func() (s staged, err error) {
 		err = c.engine.stage(ctx, c.image, &s, packReadOnly(m))
 		return s, err
@@ -65,7 +65,7 @@ func (c *cell) mountReadOnly(ctx context.Context, m results.Mount, run string) e
 }
 
 // mountPrivate makes a copy that only this cell uses.
-func (c *cell) mountPrivate(ctx context.Context, s staged, pack func(*tar.Writer) error, target string) error {
+func (c *cellContainer) mountPrivate(ctx context.Context, s staged, pack func(*tar.Writer) error, target string) error {
 	err := c.engine.stage(ctx, c.image, &s, pack)
 	if s.volume.Name != "" {
 		c.private = append(c.private, s)
@@ -74,7 +74,7 @@ func (c *cell) mountPrivate(ctx context.Context, s staged, pack func(*tar.Writer
 	return err
 }
 
-func (c *cell) mountKept(ctx context.Context, files keptFiles, m results.Mount) error {
+func (c *cellContainer) mountKept(ctx context.Context, files keptFiles, m results.Mount) error {
 	kept, err := c.engine.keep(ctx, c.image, files)
 	if err == nil {
 		c.mountStaged(kept, m.Target, m.Mode == engine.ReadOnly)
@@ -84,7 +84,7 @@ func (c *cell) mountKept(ctx context.Context, files keptFiles, m results.Mount) 
 
 // mountCache gives each user a folder of their own, since programs such as pip
 // refuse a cache that another user has written.
-func (c *cell) mountCache(ctx context.Context, target, user string) error {
+func (c *cellContainer) mountCache(ctx context.Context, target, user string) error {
 	empty := func(archive *tar.Writer) error {
 		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: stagedName, Mode: 0o777})
 	}

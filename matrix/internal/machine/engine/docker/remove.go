@@ -21,7 +21,7 @@ const removalTime = 2 * time.Minute
 
 // An inventory lists what Close has to remove.
 type inventory struct {
-	cells   set[*cell]
+	cells   set[*cellContainer]
 	volumes set[string]
 	// keptInUse names the kept volumes that cells have used, which stay, and
 	// keptGrew says that one of them is new.

@@ -49,7 +49,7 @@ func (e *Engine) mountsSubpaths() bool {
 }
 
 // mountStaged shows the copy in a volume at target.
-func (c *cell) mountStaged(v volume.Volume, target string, readOnly bool) {
+func (c *cellContainer) mountStaged(v volume.Volume, target string, readOnly bool) {
 	if c.engine.mountsSubpaths() {
 		c.mountSubpath(v, target, readOnly)
 		return
@@ -58,14 +58,14 @@ func (c *cell) mountStaged(v volume.Volume, target string, readOnly bool) {
 	c.hold(v)
 }
 
-func (c *cell) mountSubpath(v volume.Volume, target string, readOnly bool) {
+func (c *cellContainer) mountSubpath(v volume.Volume, target string, readOnly bool) {
 	part := volumeMount(v.Name, target, readOnly)
 	part.VolumeOptions.Subpath = stagedName
 	c.mounts = append(c.mounts, part)
 }
 
 // hold keeps a volume from being removed while the cell's container exists.
-func (c *cell) hold(v volume.Volume) {
+func (c *cellContainer) hold(v volume.Volume) {
 	c.mounts = append(c.mounts, volumeMount(v.Name, path.Join(holdDir, strconv.Itoa(len(c.mounts))), true))
 }
 

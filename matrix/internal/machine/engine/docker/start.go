@@ -69,8 +69,8 @@ func (e *Engine) cannotEnforce(setting string) error {
 	return &engine.CannotEnforce{Engine: e.facts.Kind, Setting: setting}
 }
 
-func (e *Engine) start(ctx context.Context, spec engine.Spec) (*cell, error) {
-	c := e.newCell(spec.Image)
+func (e *Engine) start(ctx context.Context, spec engine.Spec) (*cellContainer, error) {
+	c := e.newContainer(spec.Image)
 	if err := c.launch(ctx, spec); err != nil {
 		// The first error is the one to show; a sweep takes what this leaves.
 		_ = c.Close()
@@ -80,7 +80,7 @@ func (e *Engine) start(ctx context.Context, spec engine.Spec) (*cell, error) {
 	return c, nil
 }
 
-func (c *cell) launch(ctx context.Context, spec engine.Spec) error {
+func (c *cellContainer) launch(ctx context.Context, spec engine.Spec) error {
 	mounts, err := c.prepareMounts(ctx, spec)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (c *cell) launch(ctx context.Context, spec engine.Spec) error {
 	return err
 }
 
-func (c *cell) createAndStart(ctx context.Context, spec engine.Spec, mounts []mount.Mount) error {
+func (c *cellContainer) createAndStart(ctx context.Context, spec engine.Spec, mounts []mount.Mount) error {
 	e := c.engine
 	created, err := e.create(ctx, cellRequest(spec, mounts, e.facts))
 	if err != nil {

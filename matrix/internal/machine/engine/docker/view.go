@@ -37,7 +37,7 @@ const (
 var errNoWhiteouts = errors.New("the engine dropped the marks of deleted files")
 
 // mountCopy gives the cell a snapshot that it can write to.
-func (c *cell) mountCopy(ctx context.Context, s *snapshot.Snapshot, target string) error {
+func (c *cellContainer) mountCopy(ctx context.Context, s *snapshot.Snapshot, target string) error {
 	if c.isGuest || c.engine.noViews.Load() || !s.IsFolder() || strings.Contains(target, ":") {
 		return c.mountPrivate(ctx, staged{}, func(archive *tar.Writer) error { return s.Pack(archive, stagedName) }, target)
 	}
@@ -59,7 +59,7 @@ func (c *cell) mountCopy(ctx context.Context, s *snapshot.Snapshot, target strin
 }
 
 // keepLayers returns the volumes of a snapshot's layers, the top one first.
-func (c *cell) keepLayers(ctx context.Context, s *snapshot.Snapshot) (volumes []volume.Volume, err error) {
+func (c *cellContainer) keepLayers(ctx context.Context, s *snapshot.Snapshot) (volumes []volume.Volume, err error) {
 	e, top := c.engine, path.Join(layerName, stagedName)
 	var layers []keptFiles
 	for _, l := range slices.Backward(s.Layers) {
@@ -99,7 +99,7 @@ func (e *Engine) findWhiteout(ctx context.Context, carrier, name string) error {
 	return err
 }
 
-func (c *cell) createView(ctx context.Context, layers []volume.Volume) (volume.Volume, error) {
+func (c *cellContainer) createView(ctx context.Context, layers []volume.Volume) (volume.Volume, error) {
 	upper, err := c.engine.createVolume(ctx, filesPurpose)
 	if err != nil {
 		return volume.Volume{}, err

@@ -26,8 +26,8 @@ const (
 	removeLimit = 15 * time.Second
 )
 
-// A cell is one Job, and the attachment to its agent.
-type cell struct {
+// A cellJob is one Job, and the attachment to its agent.
+type cellJob struct {
 	engine *Engine
 	name   string
 	// alive ends when the cell is closed or the cluster takes its pod away.
@@ -47,14 +47,14 @@ type cell struct {
 	closing           sync.Once
 }
 
-func newCell(e *Engine, name string) *cell {
-	c := &cell{engine: e, name: name, changed: make(chan struct{}), release: func() {}}
+func newCellJob(e *Engine, name string) *cellJob {
+	c := &cellJob{engine: e, name: name, changed: make(chan struct{}), release: func() {}}
 	c.alive, c.end = context.WithCancelCause(e.alive)
 	return c
 }
 
 // see takes note of a pod's new state. Only a Job's first pod counts.
-func (c *cell) see(pod *corev1.Pod, gone bool) {
+func (c *cellJob) see(pod *corev1.Pod, gone bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pod != nil && c.pod.UID != pod.UID {
@@ -69,14 +69,14 @@ func (c *cell) see(pod *corev1.Pod, gone bool) {
 }
 
 // latest returns the pod, which is nil until the Job has one.
-func (c *cell) latest() (pod *corev1.Pod, changed <-chan struct{}) {
+func (c *cellJob) latest() (pod *corev1.Pod, changed <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.pod, c.changed
 }
 
 // attach joins a container's streams until it or the cell ends.
-func (c *cell) attach(container string, in io.Reader, out io.Writer) error {
+func (c *cellJob) attach(container string, in io.Reader, out io.Writer) error {
 	e := c.engine
 	pod, _ := c.latest()
 	options := &corev1.PodAttachOptions{Container: container, Stdin: true, Stdout: true, Stderr: true}
@@ -97,7 +97,7 @@ func (c *cell) attach(container string, in io.Reader, out io.Writer) error {
 
 // connect attaches to the agent. Reads and writes then end with the cluster's
 // reason for the end of the attachment.
-func (c *cell) connect() {
+func (c *cellJob) connect() {
 	agentIn, toAgent := io.Pipe()
 	fromAgent, agentOut := io.Pipe()
 	c.Reader, c.Writer = fromAgent, toAgent
@@ -110,7 +110,7 @@ func (c *cell) connect() {
 
 // whyEnded waits for the pod's state to explain the end of an attachment, whose
 // own error may be nil.
-func (c *cell) whyEnded(attachErr error) error {
+func (c *cellJob) whyEnded(attachErr error) error {
 	for deadline := time.After(newsLimit); ; {
 		pod, changed := c.latest()
 		if err := cmp.Or(context.Cause(c.alive), failure(pod)); err != nil {
@@ -128,10 +128,10 @@ func (c *cell) whyEnded(attachErr error) error {
 	}
 }
 
-func (c *cell) Stderr() string { return c.stderr.String() }
+func (c *cellJob) Stderr() string { return c.stderr.String() }
 
 // ImageDigest implements engine.Identified.
-func (c *cell) ImageDigest() string {
+func (c *cellJob) ImageDigest() string {
 	pod, _ := c.latest()
 	id := statusOf(pod, cellContainer).ImageID
 	if _, rest, ok := strings.Cut(id, "://"); ok {
@@ -144,7 +144,7 @@ func (c *cell) ImageDigest() string {
 	return id
 }
 
-func (c *cell) Close() (err error) {
+func (c *cellJob) Close() (err error) {
 	c.closing.Do(func() {
 		c.end(errors.New("the cell was closed"))
 		c.unfollow()

@@ -113,8 +113,8 @@ func TestWhatAPodCannotEnforce(t *testing.T) {
 
 func TestAPodThatWentWhileNobodyWatched(t *testing.T) {
 	e := &Engine{alive: t.Context()}
-	kept, lost := newCell(e, "kept"), newCell(e, "lost")
-	e.pods.cells = map[string]*cell{"kept": kept, "lost": lost}
+	kept, lost := newCellJob(e, "kept"), newCellJob(e, "lost")
+	e.pods.cells = map[string]*cellJob{"kept": kept, "lost": lost}
 	pod := func(job string) corev1.Pod {
 		return corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: job + "-1", Labels: map[string]string{batchv1.JobNameLabel: job}}}
 	}
@@ -128,7 +128,7 @@ func TestAPodThatWentWhileNobodyWatched(t *testing.T) {
 func TestAPodWaitsForTheRunsOwnCells(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := &Engine{alive: t.Context(), options: matrix.Cluster{Wait: time.Minute}}
-		c := newCell(e, "waiting")
+		c := newCellJob(e, "waiting")
 		c.see(&corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{
 			{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "1 Insufficient nvidia.com/gpu."},
 		}}}, false)
@@ -146,7 +146,7 @@ func TestAnAttachmentThatEndsWithItsClusterLosesTheEngine(t *testing.T) {
 		gone := func(context.Context, string, string) (net.Conn, error) { return nil, net.ErrClosed }
 		e := &Engine{alive: t.Context(), config: &rest.Config{Host: "cluster.invalid", Transport: &http.Transport{DialContext: gone}}}
 		testbed.Must(t, e.makeClients())
-		c := newCell(e, "cut off")
+		c := newCellJob(e, "cut off")
 		c.see(&corev1.Pod{}, false)
 		if err := c.whyEnded(nil); !errors.Is(err, engine.ErrLost) {
 			t.Errorf("got %v", err)

@@ -29,10 +29,11 @@ func Script(s *shell.Script, spec engine.Spec) error {
 		return err
 	}
 	s.File("pod.json", objects)
-	staged := stagedPrograms
+	var staged strings.Builder
+	staged.WriteString(stagedPrograms)
 	for i, mount := range spec.Mounts {
 		s.Copy(mount.Source, stagedMount(i))
-		staged += " " + stagedMount(i)
+		staged.WriteString(" " + stagedMount(i))
 	}
 	kubectl := shell.Command{"kubectl"}
 	kubectl.Option("--context", spec.Placement.Context)
@@ -42,7 +43,7 @@ func Script(s *shell.Script, spec engine.Spec) error {
 	s.Line(`trap 'cluster delete --filename "$work/pod.json" >&2; rm -rf "$work"' EXIT`)
 	wait := "cluster wait --timeout " + defaultWait.String() + " pod/" + name
 	s.Line(`%s --for 'jsonpath={.status.initContainerStatuses[0].state.running.startedAt}' >&2`, wait)
-	s.Line(`{ cat "$work/bin/%s"; tar -C "$work" -cf - %s; } | cluster attach --quiet --stdin --container %s %s`, probes.AgentFile, staged, loadContainer, name)
+	s.Line(`{ cat "$work/bin/%s"; tar -C "$work" -cf - %s; } | cluster attach --quiet --stdin --container %s %s`, probes.AgentFile, staged.String(), loadContainer, name)
 	s.Line("%s --for condition=Ready >&2", wait)
 	s.Run(shell.Command{"cluster exec --stdin --container " + cellContainer + " " + name + " -- " + shell.Replay})
 	return nil

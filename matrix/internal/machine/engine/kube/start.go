@@ -29,7 +29,7 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 	if err != nil {
 		return nil, err
 	}
-	c := newCell(e, job.Name)
+	c := newCellJob(e, job.Name)
 	if c.unfollow, err = e.follow(ctx, c); err != nil {
 		c.end(err)
 		return nil, err
@@ -42,7 +42,7 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 	return c, nil
 }
 
-func (c *cell) start(job *batchv1.Job, spec engine.Spec) error {
+func (c *cellJob) start(job *batchv1.Job, spec engine.Spec) error {
 	agent, err := os.ReadFile(filepath.Join(spec.Programs.Dir, probes.AgentFile))
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (c *cell) start(job *batchv1.Job, spec engine.Spec) error {
 }
 
 // create makes the Job first, so that the ConfigMap never exists without an owner.
-func (c *cell) create(job *batchv1.Job, program []byte) error {
+func (c *cellJob) create(job *batchv1.Job, program []byte) error {
 	// A request that is cut short may yet create the Job, after its removal.
 	e, ctx := c.engine, context.WithoutCancel(c.alive)
 	if err := e.call(ctx, e.on(e.batch.Post(), "jobs").Body(job), job); err != nil {
@@ -80,7 +80,7 @@ func (c *cell) create(job *batchv1.Job, program []byte) error {
 }
 
 // await returns once one of the pod's containers is running.
-func (c *cell) await(container string) error {
+func (c *cellJob) await(container string) error {
 	e := c.engine
 	deadline := time.NewTicker(e.options.Wait)
 	defer deadline.Stop()
@@ -102,7 +102,7 @@ func (c *cell) await(container string) error {
 }
 
 // load sends the agent to the loader, and all other files to that agent.
-func (c *cell) load(agent []byte, spec engine.Spec) error {
+func (c *cellJob) load(agent []byte, spec engine.Spec) error {
 	var attachErr error
 	err := tree.Stream(filesOf(c.alive, spec), func(archive io.Reader) error {
 		attachErr = c.attach(loadContainer, io.MultiReader(bytes.NewReader(agent), archive), io.Discard)

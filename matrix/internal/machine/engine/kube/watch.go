@@ -16,11 +16,11 @@ type podWatch struct {
 	mu      sync.Mutex
 	started bool
 	// cells is keyed by the name of the Job.
-	cells map[string]*cell
+	cells map[string]*cellJob
 }
 
 // follow sends a cell the news of its pod, until the returned function is called.
-func (e *Engine) follow(ctx context.Context, c *cell) (func(), error) {
+func (e *Engine) follow(ctx context.Context, c *cellJob) (func(), error) {
 	w := &e.pods
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -30,7 +30,7 @@ func (e *Engine) follow(ctx context.Context, c *cell) (func(), error) {
 		if err != nil {
 			return nil, e.explain(ctx, err)
 		}
-		w.started, w.cells = true, map[string]*cell{}
+		w.started, w.cells = true, map[string]*cellJob{}
 		go e.keepWatching(events)
 	}
 	w.cells[c.name] = c

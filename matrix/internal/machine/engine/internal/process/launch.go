@@ -25,7 +25,7 @@ func Launch(ctx context.Context, prepare func(*Scratch) (*exec.Cmd, error)) (eng
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return nil, errors.Join(err, scratch.Remove())
 	}
-	started, err := startCell(cmd, scratch)
+	started, err := startChild(cmd, scratch)
 	if err != nil {
 		return nil, errors.Join(err, scratch.Remove())
 	}

@@ -19,8 +19,8 @@ const markEnv = "GPUMATRIX_CELL_DIR"
 // grace is how long an agent may take to stop its probes once its input closes.
 const grace = 3 * time.Second
 
-// A cell is an agent that runs as a child process. It is an engine.Container.
-type cell struct {
+// A child is an agent that runs as a child process. It is an engine.Container.
+type child struct {
 	cmd           *exec.Cmd
 	scratch       *Scratch
 	input, output *os.File
@@ -29,10 +29,10 @@ type cell struct {
 	close         func() error
 }
 
-// startCell starts cmd in a session of its own, so that Ctrl-C reaches only the
-// CLI. If it succeeds, the cell owns the scratch folder.
-func startCell(cmd *exec.Cmd, scratch *Scratch) (*cell, error) {
-	c := &cell{cmd: cmd, scratch: scratch, exited: make(chan struct{})}
+// startChild starts cmd in a session of its own, so that Ctrl-C reaches only the
+// CLI. If it succeeds, the child owns the scratch folder.
+func startChild(cmd *exec.Cmd, scratch *Scratch) (*child, error) {
+	c := &child{cmd: cmd, scratch: scratch, exited: make(chan struct{})}
 	c.close = sync.OnceValue(c.stop)
 	// The pipes of package exec are closed by Wait, perhaps before they are read.
 	stdin, input, err := os.Pipe()
@@ -57,20 +57,20 @@ func startCell(cmd *exec.Cmd, scratch *Scratch) (*cell, error) {
 	return c, nil
 }
 
-func (c *cell) wait() {
+func (c *child) wait() {
 	defer close(c.exited)
 	if c.cmd.Wait() != nil {
 		killMarked(c.scratch.Dir)
 	}
 }
 
-func (c *cell) Write(p []byte) (int, error) { return c.input.Write(p) }
+func (c *child) Write(p []byte) (int, error) { return c.input.Write(p) }
 
-func (c *cell) Read(p []byte) (int, error) { return c.output.Read(p) }
+func (c *child) Read(p []byte) (int, error) { return c.output.Read(p) }
 
 // Stderr returns the end of the standard error. It is asked for when the
 // streams have broken, so it gives the process a moment to finish.
-func (c *cell) Stderr() string {
+func (c *child) Stderr() string {
 	select {
 	case <-c.exited:
 	case <-time.After(time.Second):
@@ -79,9 +79,9 @@ func (c *cell) Stderr() string {
 }
 
 // Close ends the agent and all that it started, and removes the scratch folder.
-func (c *cell) Close() error { return c.close() }
+func (c *child) Close() error { return c.close() }
 
-func (c *cell) stop() error {
+func (c *child) stop() error {
 	err := errors.Join(c.input.Close(), c.output.Close())
 	select {
 	case <-c.exited:

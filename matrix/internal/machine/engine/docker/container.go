@@ -18,8 +18,8 @@ import (
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/tail"
 )
 
-// A cell is one container and the volumes that only it uses.
-type cell struct {
+// A cellContainer is one container and the volumes that only it uses.
+type cellContainer struct {
 	engine    *Engine
 	image, id string
 	started   bool
@@ -37,13 +37,13 @@ type cell struct {
 	close  func() error
 }
 
-func (e *Engine) newCell(image string) *cell {
-	c := &cell{engine: e, image: image}
+func (e *Engine) newContainer(image string) *cellContainer {
+	c := &cellContainer{engine: e, image: image}
 	c.close = sync.OnceValue(c.remove)
 	return c
 }
 
-func (c *cell) attach(stream client.HijackedResponse) {
+func (c *cellContainer) attach(stream client.HijackedResponse) {
 	output, stdout := io.Pipe()
 	c.stream, c.output = stream, output
 	go func() {
@@ -52,30 +52,30 @@ func (c *cell) attach(stream client.HijackedResponse) {
 	}()
 }
 
-func (c *cell) Read(p []byte) (int, error) {
+func (c *cellContainer) Read(p []byte) (int, error) {
 	n, err := c.output.Read(p)
 	return n, c.explain(err)
 }
 
-func (c *cell) Write(p []byte) (int, error) {
+func (c *cellContainer) Write(p []byte) (int, error) {
 	n, err := c.stream.Conn.Write(p)
 	return n, c.explain(err)
 }
 
 // explain asks whether the engine is still there, since a daemon that dies ends
 // the stream just as an agent does.
-func (c *cell) explain(err error) error {
+func (c *cellContainer) explain(err error) error {
 	if err == nil || c.closed.Load() {
 		return err
 	}
 	return cmp.Or(c.engine.ping(context.Background()), err)
 }
 
-func (c *cell) Stderr() string { return c.stderr.String() }
+func (c *cellContainer) Stderr() string { return c.stderr.String() }
 
-func (c *cell) Close() error { return c.close() }
+func (c *cellContainer) Close() error { return c.close() }
 
-func (c *cell) remove() error {
+func (c *cellContainer) remove() error {
 	defer c.engine.made.cells.drop(c)
 	c.closed.Store(true)
 	if c.output != nil {
@@ -99,7 +99,7 @@ func (c *cell) remove() error {
 
 // leavesByItself gives the agent, whose input is closed, a moment to exit and
 // Docker to remove it. Forcing that would start the runtime once more, to kill it.
-func (c *cell) leavesByItself() bool {
+func (c *cellContainer) leavesByItself() bool {
 	if !c.started || c.engine.facts.Kind != matrix.Docker {
 		return false
 	}

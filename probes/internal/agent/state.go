@@ -14,8 +14,8 @@ import (
 	"github.com/gpumatrix/gpumatrix/probes/internal/wire"
 )
 
-// A cell is the state that steps share.
-type cell struct {
+// A state is what the steps of one cell share.
+type state struct {
 	// dir is the agent's own folder in the scratch space.
 	dir string
 	// agent is the path of this program, which has the worker beside it.
@@ -36,7 +36,7 @@ type cell struct {
 	entrypoint []string
 }
 
-func newCell(scratch string) (*cell, error) {
+func newState(scratch string) (*state, error) {
 	agent, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -45,15 +45,15 @@ func newCell(scratch string) (*cell, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the scratch folder is not writable: %w", err)
 	}
-	c := &cell{dir: dir, agent: agent, env: currentEnvironment(), oomFile: findOOMFile(), exported: map[string]*string{}}
+	c := &state{dir: dir, agent: agent, env: currentEnvironment(), oomFile: findOOMFile(), exported: map[string]*string{}}
 	c.env[wire.KeepDirEnv] = c.keepDir()
 	c.env[exportEnv] = c.exportFile()
 	return c, errors.Join(os.Mkdir(c.keepDir(), 0o700), c.env.provideFolders(dir))
 }
 
-func (c *cell) cleanUp() { _ = os.RemoveAll(c.dir) }
+func (c *state) cleanUp() { _ = os.RemoveAll(c.dir) }
 
-func (c *cell) answer(request wire.Request, host link) (wire.Reply, error) {
+func (c *state) answer(request wire.Request, host link) (wire.Reply, error) {
 	switch {
 	case request.Hello != nil:
 		c.written, c.secrets = request.Hello.Env, request.Hello.Secrets
@@ -92,9 +92,9 @@ func (c *cell) answer(request wire.Request, host link) (wire.Reply, error) {
 // maxKept bounds what the host holds in memory for each image.
 const maxKept = 8 << 20
 
-func (c *cell) keepDir() string { return filepath.Join(c.dir, "keep") }
+func (c *state) keepDir() string { return filepath.Join(c.dir, "keep") }
 
-func (c *cell) restoreKept(files map[string][]byte) error {
+func (c *state) restoreKept(files map[string][]byte) error {
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(c.keepDir(), filepath.Base(name)), content, 0o700); err != nil {
 			return err
@@ -104,7 +104,7 @@ func (c *cell) restoreKept(files map[string][]byte) error {
 }
 
 // kept returns as many files as fit: they only save time.
-func (c *cell) kept() (map[string][]byte, error) {
+func (c *state) kept() (map[string][]byte, error) {
 	entries, err := os.ReadDir(c.keepDir())
 	if err != nil {
 		return nil, err
