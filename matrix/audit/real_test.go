@@ -81,7 +81,7 @@ func set(names []string) []string { return slices.Compact(slices.Sorted(slices.V
 func bundler(t *testing.T, args ...string) string {
 	t.Helper()
 	lib := testbed.Unpacked(t, "bookworm", "clang-tools-19", "libclang-cpp19", "libllvm19") + "/usr/lib"
-	cmd := exec.Command(lib+"/llvm-19/bin/clang-offload-bundler", append(args, "--type=o")...)
+	cmd := exec.Command(lib+"/llvm-19/bin/clang-offload-bundler", append(args, "--type=bc")...)
 	cmd.Env = []string{"LD_LIBRARY_PATH=" + lib + "/x86_64-linux-gnu:" + lib + "/llvm-19/lib"}
 	printed, err := cmd.CombinedOutput()
 	if err != nil {
