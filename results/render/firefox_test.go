@@ -60,11 +60,16 @@ func startFirefox(t *testing.T) tab {
 	f := &firefox{socket: socket}
 	f.call(t, "session.new", params{"capabilities": params{}}, nil)
 	f.call(t, "session.subscribe", params{"events": []string{"log.entryAdded", "browsingContext.userPromptOpened"}}, nil)
+	return f
+}
+
+// newTab gives a test the focus, which an earlier one may have tabbed out of the page.
+func (f *firefox) newTab(t *testing.T) {
+	t.Helper()
 	var created struct{ Context string }
 	f.call(t, "browsingContext.create", params{"type": "tab"}, &created)
 	f.context = created.Context
 	f.call(t, "browsingContext.activate", params{"context": f.context}, nil)
-	return f
 }
 
 func (f *firefox) call(t *testing.T, method string, p params, result any) {

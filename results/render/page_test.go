@@ -36,6 +36,9 @@ func testPage(t *testing.T, tab tab) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			b := &browser{t: t, tab: tab}
+			if f, ok := tab.(*firefox); ok {
+				f.newTab(t)
+			}
 			tab.resize(t, 1280, 900)
 			test(b)
 			b.quiet()
