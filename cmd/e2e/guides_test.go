@@ -62,14 +62,17 @@ func followGuides(t *testing.T, pages ...string) (*project, string) {
 			if note := exitNote.FindStringSubmatch(block[1]); note != nil {
 				want = int(note[1][0] - '0')
 			}
-			code, output := p.shell(quickened(block[1]))
+			script := block[1]
+			if starter, rest, _ := strings.Cut(script, "\n"); strings.HasPrefix(starter, "gpumatrix init") {
+				p.gpumatrix(0, strings.Fields(starter)[1:]...)
+				p.write("matrix.yaml", quickened(p.read("matrix.yaml")))
+				script = rest
+			}
+			code, output := p.shell(quickened(script))
 			if code != want {
 				t.Fatalf("%s: this exited %d, want %d:\n%s\n%s", page, code, want, block[1], output)
 			}
 			transcript.WriteString(output)
-			if strings.Contains(block[1], "gpumatrix init") {
-				p.write("matrix.yaml", quickened(p.read("matrix.yaml")))
-			}
 		}
 	}
 	return p, strings.Join(strings.Fields(transcript.String()), " ")

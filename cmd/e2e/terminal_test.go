@@ -41,7 +41,7 @@ probes: [{name: a, run: "true"}]
 func TestTheGridFillsInLive(t *testing.T) {
 	t.Parallel()
 	p := blockingProject(t, testbed.SharedDocker(t))
-	screen := p.terminal(80, "run")
+	screen := p.terminal(80, "run --jobs 3") // The cells share a folder, and would otherwise take turns.
 	screen.await("first", "second", "2 of 3 cells done, 1 running")
 	p.write("out/go", "")
 	final := screen.await("exited 0")
