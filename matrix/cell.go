@@ -30,7 +30,7 @@ func (c Cell) Axes() results.Axes {
 
 // Value returns the cell's value on one axis, or false if it lacks the axis.
 func (c Cell) Value(axis string) (results.Value, bool) {
-	if b := c.row.Bindings.Find(axis); b != nil {
+	if b := c.row.Find(axis); b != nil {
 		return b.Value, true
 	}
 	return results.Value{}, false

@@ -114,7 +114,7 @@ func (t *takenValues) add(s *file.Scope, row file.Row) {
 			continue
 		}
 		if t.values[b.Unfilled] == nil {
-			alone := s.File.Scope(s.Report, s.Row)
+			alone := s.Scope(s.Report, s.Row)
 			alone.Consulted = t.from[b.Name]
 			alone.Resolve(b.Unfilled)
 			t.from[b.Name] = alone.Consulted

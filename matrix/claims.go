@@ -51,7 +51,7 @@ func environmentOf(s *file.Scope) [sha256.Size]byte {
 		}
 	}
 	// The axes that the recipe looks at stand for the recipe.
-	alone := s.File.Scope(s.Report, s.Row)
+	alone := s.Scope(s.Report, s.Row)
 	imageRecipe(alone)
 	for _, name := range alone.Consulted {
 		key = file.EncodeValue(key, s.InForce(name))

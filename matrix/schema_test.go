@@ -126,7 +126,8 @@ func keysIn(schema any) (keys []string) {
 // Run with -update to rewrite the table in the manual.
 func TestManualHasTheTableOfSettings(t *testing.T) {
 	const path, head = "../docs/matrix.md", "| Setting | Meaning | Default |\n|---|---|---|\n"
-	table := head
+	var table strings.Builder
+	table.WriteString(head)
 	for _, s := range setting.All {
 		name, help, usual := "`"+s.Name+"`", s.Help, ""
 		if s.Since > 0 {
@@ -138,7 +139,7 @@ func TestManualHasTheTableOfSettings(t *testing.T) {
 		if s.Default != "" {
 			usual = " `" + s.Default + "`"
 		}
-		table += fmt.Sprintf("| %s | %s |%s |\n", name, help, usual)
+		fmt.Fprintf(&table, "| %s | %s |%s |\n", name, help, usual)
 	}
 	page, err := os.ReadFile(path)
 	if err != nil {
@@ -146,8 +147,8 @@ func TestManualHasTheTableOfSettings(t *testing.T) {
 	}
 	written := regexp.MustCompile(regexp.QuoteMeta(head) + `(\|.*\n)*`).Find(page)
 	if !*update {
-		checkEqual(t, table, string(written))
-	} else if err := os.WriteFile(path, bytes.Replace(page, written, []byte(table), 1), 0o644); err != nil {
+		checkEqual(t, table.String(), string(written))
+	} else if err := os.WriteFile(path, bytes.Replace(page, written, []byte(table.String()), 1), 0o644); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -40,7 +40,7 @@ func TestRunsThatAReleaseStoredOpenWhole(t *testing.T) {
 			if want := getText(t, run+".logs"); logs.String() != want {
 				t.Errorf("the logs are\n%s\nwant\n%s", &logs, want)
 			}
-			for _, format := range strings.Fields("terminal markdown html junit csv svg badge") {
+			for format := range strings.FieldsSeq("terminal markdown html junit csv svg badge") {
 				if printed, _ := wantExit(t, "report --format "+format+" "+run, exitOK); printed == "" {
 					t.Errorf("the %s report is empty", format)
 				}

@@ -23,7 +23,7 @@ type Report struct {
 	circular Set[*source.Node]
 }
 
-// A Set's zero value is ready for use.
+// A Set holds each member once. Its zero value is ready for use.
 type Set[T comparable] map[T]bool
 
 // Add reports whether the member is new.

@@ -21,7 +21,7 @@ import (
 // by their text, and no two of the form NAME=VALUE may give one name two values.
 func listOf[T any](parse func(string) (T, error), show func(T) string) kind {
 	k := typed(func(text string) (list []T, err error) {
-		for _, entry := range strings.Fields(text) {
+		for entry := range strings.FieldsSeq(text) {
 			v, err := parse(strings.TrimSuffix(entry, ","))
 			if err != nil {
 				return nil, err

@@ -43,7 +43,7 @@ func ReadStatus(pid int) (Status, bool) {
 	// The fields that follow the name are numbered from 3 in proc(5). The name
 	// may itself hold ")".
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	const state, parent, ignored, sigint = 3 - 3, 4 - 3, 33 - 3, 1 << 1
+	const state, parent, ignored, sigint = 0, 4 - 3, 33 - 3, 1 << 1
 	if len(fields) <= ignored {
 		return Status{}, false
 	}

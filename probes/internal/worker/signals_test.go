@@ -76,7 +76,7 @@ func TestOwnBugsAreErrorsAndOthersKeepTheirSignal(t *testing.T) {
 }
 
 func TestBadArgumentsAreErrors(t *testing.T) {
-	for _, args := range [][]string{{}, {"vulkan", "gpu", "init"}, {"cuda", "tpu", "init"}, {"cuda", "gpu", "copy"}} {
+	for _, args := range [][]string{{}, {"metal", "gpu", "init"}, {"cuda", "tpu", "init"}, {"cuda", "gpu", "copy"}} {
 		if got := asWorker(t, args...); got != "error" {
 			t.Errorf("%v: got %s", args, got)
 		}

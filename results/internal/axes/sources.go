@@ -23,15 +23,15 @@ func ValueIn(cell *results.Cell, name string) results.Value {
 func Decide(cells []results.Cell, by []string, axis string) bool {
 	seen := map[string]results.Value{}
 	for i := range cells {
-		var key string
+		var key strings.Builder
 		for _, name := range by {
-			key += ValueIn(&cells[i], name).String() + "\x00"
+			key.WriteString(ValueIn(&cells[i], name).String() + "\x00")
 		}
 		value := ValueIn(&cells[i], axis)
-		if earlier, ok := seen[key]; ok && !earlier.Equal(value) {
+		if earlier, ok := seen[key.String()]; ok && !earlier.Equal(value) {
 			return false
 		}
-		seen[key] = value
+		seen[key.String()] = value
 	}
 	return true
 }

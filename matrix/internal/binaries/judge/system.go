@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -55,9 +56,7 @@ type loader struct {
 func newLoader(p part, all []part) *loader {
 	l := &loader{part: p, named: map[string]*object.File{}, own: map[*object.File]bool{}}
 	for _, other := range append(slices.Clone(all), p) {
-		for name, file := range other.ByName() {
-			l.named[name] = file
-		}
+		maps.Copy(l.named, other.ByName())
 	}
 	for _, file := range p.files {
 		l.own[file] = true

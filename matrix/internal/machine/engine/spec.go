@@ -97,7 +97,7 @@ func (s Spec) Stored(info Info) *results.Launch {
 	for _, bind := range access.Binds {
 		binds = append(binds, results.Mount{Source: bind.Source, Target: bind.Target, Mode: ReadOnly})
 	}
-	launch.Mounts = append(binds, s.Mounts...)
+	launch.Mounts = slices.Concat(binds, s.Mounts)
 	if s.Network == "" && !s.WantsNetwork && info.CutsNetwork {
 		launch.Network = "none"
 	}

@@ -158,7 +158,7 @@ func readInstalls(lines []paste.Line, add func(l *paste.Line, offset int, manage
 	for _, m := range installCommand().FindAllStringSubmatchIndex(l.Lower, -1) {
 		group := slices.IndexFunc(m[2:], func(at int) bool { return at >= 0 }) / 2
 		manager, previous := []string{Pip, Conda, Apt, NPM}[group], ""
-		for _, word := range strings.Fields(continued(lines, func(l *paste.Line) string { return l.Text })[m[1]:]) {
+		for word := range strings.FieldsSeq(continued(lines, func(l *paste.Line) string { return l.Text })[m[1]:]) {
 			if strings.ContainsAny(word[:1], "&|;#>") {
 				break
 			}

@@ -1,5 +1,6 @@
 //go:build linux
 
+//nolint:unused,revive // The driver reads these fields, which keep the names that they have in C.
 package vulkan
 
 import "unsafe"

@@ -61,12 +61,12 @@ func Script(cell results.Cell, names []string, programs probes.Programs) (string
 	s := &shell.Script{}
 	writeHeader(s, cell)
 	s.Line("set -eu")
-	values := ""
+	var values strings.Builder
 	for _, name := range spec.Secrets {
 		s.Line(`: "${%s:?export this secret first}"`, name)
-		values += ` "$` + name + `"`
+		values.WriteString(` "$` + name + `"`)
 	}
-	s.Line(`secrets() { printf '%%s\000'%s; }`, values)
+	s.Line(`secrets() { printf '%%s\000'%s; }`, values.String())
 	s.Line(`work=$(mktemp -d)
 trap 'rm -rf "$work" 2>/dev/null || true' EXIT
 trap 'exit 130' INT TERM
