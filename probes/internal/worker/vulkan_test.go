@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gpumatrix/gpumatrix/.ci/testbed"
@@ -119,6 +120,20 @@ func TestVulkanNamesTheDriverThatDoesNotLoad(t *testing.T) {
 func TestAStreamThatIsNeverBusyIsNoPass(t *testing.T) {
 	t.Parallel()
 	onLavapipe(t, "cpu", faultLayer(t, "GPU_DOUBLE_FAULT=never-busy")...).expect(t, "stream/destroy-busy", unsupported.saying("kept busy"))
+}
+
+// Cells that compete for the cores leave lavapipe's compiler at work for longer.
+func TestABusyExitDoesNotRaceLavapipesCompiler(t *testing.T) {
+	var cells sync.WaitGroup
+	for range 6 {
+		c := onLavapipe(t, "cpu")
+		cells.Go(func() {
+			for range 3 {
+				c.expect(t, "stream/exit-busy", passes)
+			}
+		})
+	}
+	cells.Wait()
 }
 
 var vulkanFaults = []fault{
