@@ -69,6 +69,7 @@ func BenchmarkSuites(b *testing.B) {
 		work func(runs []*results.Run) error
 	}{
 		{"report", 1, func(runs []*results.Run) error { return render.Terminal(io.Discard, runs[0], render.TerminalOptions{}) }},
+		{"page", 1, func(runs []*results.Run) error { return render.HTML(io.Discard, runs[0], render.Pivot{}) }},
 		{"junit", 1, func(runs []*results.Run) error { return render.JUnit(io.Discard, runs[0]) }},
 		{"explain", 1, func(runs []*results.Run) error { return render.JSON(io.Discard, explain.Run(runs[0])) }},
 		{"diff", 2, func(runs []*results.Run) error {
