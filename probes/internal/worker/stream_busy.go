@@ -27,16 +27,10 @@ func (r rig) keepBusy(stream gpu.Stream) (check func() error, err error) {
 		if err != nil {
 			return nil, err
 		}
-		launch := func(rounds uint32) error {
-			return stream.Launch(kernel, linearShape(kernel, count, min(count, 256)), b, b, uint32(count), rounds)
-		}
-		// Some runtimes compile a kernel at its first launch, on a thread of their own.
-		// That is no work of the device, and lavapipe crashes by chance at an exit during it.
-		if err := runInOrder(func() error { return launch(0) }, stream.Wait); err != nil {
-			return nil, err
-		}
 		began := time.Now()
-		busy, err := fallsBehind(stream, func() error { return launch(batchRounds) })
+		busy, err := fallsBehind(stream, func() error {
+			return stream.Launch(kernel, linearShape(kernel, count, min(count, 256)), b, b, uint32(count), uint32(batchRounds))
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +44,7 @@ func (r rig) keepBusy(stream gpu.Stream) (check func() error, err error) {
 			return nil, err
 		}
 		// A slow try shows that the runtime works inside each call, where more work
-		// would not help.
+		// would not help. The first may be slow because it compiles the kernel.
 		if count > fewestElements && time.Since(began) > longestTry {
 			break
 		}
