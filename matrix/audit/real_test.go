@@ -81,8 +81,11 @@ func set(names []string) []string { return slices.Compact(slices.Sorted(slices.V
 func bundler(t *testing.T, args ...string) string {
 	t.Helper()
 	lib := testbed.Unpacked(t, "bookworm", "clang-tools-19", "libclang-cpp19", "libllvm19") + "/usr/lib"
-	cmd := exec.Command(lib+"/llvm-19/bin/clang-offload-bundler", append(args, "--type=bc")...)
-	cmd.Env = []string{"LD_LIBRARY_PATH=" + lib + "/x86_64-linux-gnu:" + lib + "/llvm-19/lib"}
+	cmd := exec.Command(lib+"/llvm-19/bin/clang-offload-bundler", append(args, "--type=o")...)
+	// It does not start without llvm-objcopy, which bare bundles never need.
+	tools := t.TempDir()
+	testbed.Must(t, os.Symlink("/bin/false", tools+"/llvm-objcopy"))
+	cmd.Env = []string{"PATH=" + tools, "LD_LIBRARY_PATH=" + lib + "/x86_64-linux-gnu:" + lib + "/llvm-19/lib"}
 	printed, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, printed)
