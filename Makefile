@@ -3,6 +3,8 @@ PACKAGES := ./... ./.ci/testbed ./.ci/pack ./.ci/hardware
 TEST_DEBS := $(sort $(shell cat .ci/packages/*.txt))
 LINT_VERSION := 2.12.2
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gpumatrix-test/golangci-lint-$(LINT_VERSION)
+# Nothing runs this build, so it is not optimised.
+COMPILES := go build -gcflags='all=-N -l -dwarf=false' -ldflags=-w ./cmd/...
 
 .PHONY: build demo publish test test-long lint bench dist check-install hardware
 
@@ -34,9 +36,9 @@ test-long:
 lint: export GOLANGCI_LINT_CACHE = $(LINT_DIR)/cache$(CURDIR)
 lint: $(LINT_DIR)/bin/golangci-lint
 	$(LINT_DIR)/bin/golangci-lint run --build-tags long $(PACKAGES)
-	.ci/lint-page
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./cmd/...
-	CGO_ENABLED=0 GOOS=windows go build ./cmd/...
+	.ci/lint-scripts
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(COMPILES)
+	CGO_ENABLED=0 GOOS=windows $(COMPILES)
 
 $(LINT_DIR)/bin/golangci-lint:
 	micromamba create --yes --quiet --override-channels --channel conda-forge --prefix $(LINT_DIR) golangci-lint=$(LINT_VERSION)

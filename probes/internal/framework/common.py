@@ -41,7 +41,8 @@ class Probe:
 
     def built(self, version: str, kind: Optional[str], detail: str = "") -> None:
         """Records the build. kind is cuda, rocm, xpu, or None for the CPU alone."""
-        self.build += " %s, built for %s" % (version, ("%s %s" % (kind, detail)).strip() if kind else "the CPU only")
+        target = f"{kind} {detail}".strip() if kind else "the CPU only"
+        self.build += f" {version}, built for {target}"
         print(self.build, flush=True)
         if DEVICE == "gpu" and not kind:
             raise Verdict("fail", "it cannot use a GPU", "cpu-only-build")
@@ -69,7 +70,7 @@ A, B, FILTER = grid(33, 33, 1), grid(33, 33, 2), grid(3, 3, 3)
 SYSTEM = [[x + 128 * (i == j) for j, x in enumerate(row)] for i, row in enumerate(A)]
 
 # Each operation has its inputs, and the result as plain Python works it out.
-OPERATIONS = {
+OPERATIONS: Dict[str, Tuple[list, list]] = {
     # The sums of the rows of a * b, which the framework's own kernels compute.
     "reduce": ([A, B], [sum(x * y for x, y in zip(a, b)) for a, b in zip(A, B)]),
     "matmul": ([A, B], product(A, B)),
@@ -89,10 +90,10 @@ def flat(values: Any) -> list:
 def compare(name: str, got: list, want: list) -> None:
     got, want = flat(got), flat(want)
     if len(got) != len(want):
-        raise Verdict("fail", "%s gave %d values, want %d" % (name, len(got), len(want)), "wrong-result")
+        raise Verdict("fail", f"{name} gave {len(got)} values, want {len(want)}", "wrong-result")
     for i, (x, y) in enumerate(zip(got, want)):
         if not abs(x - y) <= 0.05:  # Written so that NaN fails too.
-            raise Verdict("fail", "%s gave %r at index %d, want %r" % (name, x, i, y), "wrong-result")
+            raise Verdict("fail", f"{name} gave {x!r} at index {i}, want {y!r}", "wrong-result")
 
 
 def check(probe: Probe, module: str, start: Callable[[Probe, Any], Started]) -> None:
@@ -110,7 +111,7 @@ def check(probe: Probe, module: str, start: Callable[[Probe, Any], Started]) -> 
     run, operations = start(probe, framework)
     for name, operation in operations.items():
         inputs, want = OPERATIONS[name]
-        probe.step("%s's %s" % (module, name))
+        probe.step(f"{module}'s {name}")
         compare(name, run(operation, inputs), want)
         print(name + ": right", flush=True)
 
@@ -125,10 +126,10 @@ def main(module: str, start: Callable[[Probe, Any], Started]) -> None:
         verdict = {"status": "pass", "reason": probe.build}
     except Verdict as v:
         verdict = {"status": v.status, "reason": probe.build + ": " + v.reason, "cause": v.cause}
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - whatever the framework raises is its failure.
         traceback.print_exc()
         message = " ".join(str(error).split())[:300]
-        verdict = {"status": "fail", "reason": "%s: %s: %s" % (probe.build, type(error).__name__, message), "call": probe.call}
-    print("%(status)s: %(reason)s" % verdict, flush=True)
+        verdict = {"status": "fail", "reason": f"{probe.build}: {type(error).__name__}: {message}", "call": probe.call}
+    print("{status}: {reason}".format(**verdict), flush=True)
     note(call="", verdict=verdict)
     os._exit(0)  # A fault in teardown is for the stream probes to find.

@@ -1,9 +1,9 @@
 def start(probe: Probe, cupy: Any) -> Started:
     build = cupy.cuda.driver.get_build_version()
     if cupy.cuda.runtime.is_hip:
-        probe.built(cupy.__version__, "rocm", "(HIP %d)" % build)
+        probe.built(cupy.__version__, "rocm", f"(HIP {build})")
     else:
-        probe.built(cupy.__version__, "cuda", "%d.%d" % (build // 1000, build % 1000 // 10))
+        probe.built(cupy.__version__, "cuda", f"{build // 1000}.{build % 1000 // 10}")
     if DEVICE == "cpu":
         raise Verdict("unsupported", "it has no CPU device")
 

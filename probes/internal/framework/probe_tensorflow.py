@@ -7,7 +7,7 @@ def start(probe: Probe, tf: Any) -> Started:
     if tf.test.is_built_with_rocm():
         probe.built(tf.__version__, "rocm")
     elif tf.test.is_built_with_cuda():
-        probe.built(tf.__version__, "cuda", "%s, cuDNN %s" % (info.get("cuda_version"), info.get("cudnn_version")))
+        probe.built(tf.__version__, "cuda", "{}, cuDNN {}".format(info.get("cuda_version"), info.get("cudnn_version")))
     else:
         # Intel's GPUs come by a plugin for the CPU build.
         probe.built(tf.__version__, "xpu" if tf.config.list_physical_devices("XPU") else None)
@@ -17,9 +17,9 @@ def start(probe: Probe, tf: Any) -> Started:
     tf.config.set_soft_device_placement(False)
 
     def run(operation: Any, inputs: list) -> list:
-        with tf.device("/%s:0" % kind):
+        with tf.device(f"/{kind}:0"):
             result = operation(*[tf.constant(x, dtype=tf.float32) for x in inputs])
-        if ":%s:" % kind not in result.device:
+        if f":{kind}:" not in result.device:
             probe.fell_back()
         return result.numpy().tolist()
 

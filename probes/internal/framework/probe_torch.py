@@ -2,8 +2,8 @@ def start(probe: Probe, torch: Any) -> Started:
     hip, cuda = getattr(torch.version, "hip", None), torch.version.cuda
     if hip or cuda:
         targets = getattr(torch._C, "_cuda_getArchFlags", lambda: "")() or ""
-        probe.built(torch.__version__, "rocm" if hip else "cuda", "%s %s" % (hip or cuda, targets))
-        gpu = "cuda"  # PyTorch calls AMD's GPUs that too.
+        probe.built(torch.__version__, "rocm" if hip else "cuda", f"{hip or cuda} {targets}")
+        gpu: Optional[str] = "cuda"  # PyTorch calls AMD's GPUs that too.
     else:
         gpu = "xpu" if getattr(torch._C, "_has_xpu", False) else None
         probe.built(torch.__version__, gpu)
