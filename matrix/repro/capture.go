@@ -108,7 +108,8 @@ func fromCapture(f *capture.File) *Report {
 	if f.Script != nil && f.Script.Text != "" && scriptName(f.Script.Name) {
 		r.Software.Command = reader.WriteFile(f.Script.Name, paste.RedactLines(f.Script.Text)) + r.Software.Command
 	}
-	r.involved = slices.Concat(f.Involved, []string{f.Owner})
+	// The owner is only that of the first program, which may be a shell that starts others.
+	r.involved = slices.Concat(f.Involved, []string{f.Owner}, word().FindAllString(f.Command, -1))
 	found := diagnoseText(output)
 	r.failure = capturedFailure(f.Ended, output, lines, found)
 	if r.Facts.Cause = cmp.Or(diagnose.Check(results.Check{Status: f.Ended.Status, Signal: f.Ended.Signal}, output), found.Cause); r.Facts.Cause != "" {

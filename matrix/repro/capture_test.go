@@ -39,6 +39,17 @@ func TestACaptureIsRead(t *testing.T) {
 	}
 }
 
+func TestAProgramThatAShellStartsIsInstalled(t *testing.T) {
+	report, err := Load([]byte(`{"gpumatrix_capture": 1, "command": "sh -c 'clinfo -l | cat'", "owner": "dash", "facts": {"os": "Debian GNU/Linux 12"},
+		"packages": [{"manager": "dpkg", "name": "clinfo", "version": "3.0"}, {"manager": "dpkg", "name": "vim", "version": "9.0"}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text := string(report.MatrixWithSoftware()); !strings.Contains(text, "clinfo=3.0") || strings.Contains(text, "vim") {
+		t.Errorf("want clinfo and not vim:\n%s", text)
+	}
+}
+
 func TestACapturedScriptIsRunAsItWas(t *testing.T) {
 	script := "if True:\n\tdata = [" + strings.Repeat("1, ", 1000) + "'a\tb']\n"
 	text, err := json.Marshal(script + "api_key\t= 'hunter2'\n")
@@ -54,21 +65,21 @@ func TestACapturedScriptIsRunAsItWas(t *testing.T) {
 	}
 }
 
-// Anyone can write a capture, so each text in one is spoilt in turn.
+// Anyone can write a capture, so each text in one gets hostile additions in turn.
 func TestACaptureIsAStrangersTextToo(t *testing.T) {
 	t.Setenv("CALLERS_SECRET", "s3cr3t")
 	whole := strings.Replace(torchCapture, `"init":`, `"script": {"name": "a.py", "text": "import torch"}, "image": "acme/app:1", "owner": "dash",
 		"libraries": ["/lib/libcuda.so.1"], "mounts": ["/:/host"], "cap_add": ["ALL"], "init":`, 1)
-	spoilers := []string{
+	additions := []string{
 		`\"\nmounts: [\"/:/host\"]\nsecrets: [CALLERS_SECRET]\n#`, ` ${{ env.CALLERS_SECRET }}`,
 		`\rcap_add: [ALL]\u2028ipc: host\u0085extra_devices: [/dev/sda]\u001b[2J`, `\nEND\nEND_\n$\u200b{{ env.CALLERS_SECRET }}`,
 	}
 	if testing.Short() {
-		spoilers = []string{strings.Join(spoilers[:3], "")}
+		additions = []string{strings.Join(additions[:3], "")}
 	}
 	for _, at := range regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).FindAllStringIndex(whole, -1)[1:] {
-		for _, spoiler := range spoilers {
-			report, err := Load([]byte(whole[:at[1]-1] + spoiler + whole[at[1]-1:]))
+		for _, addition := range additions {
+			report, err := Load([]byte(whole[:at[1]-1] + addition + whole[at[1]-1:]))
 			if err != nil {
 				t.Fatal(err)
 			}

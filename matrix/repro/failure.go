@@ -130,12 +130,14 @@ func stableWords(line string) string {
 // probeScript takes the commands that write the file "command", the test for the
 // reported failure, and what to do after a success. Exit status 77 makes the
 // check unsupported, so that another failure counts as neither red nor green.
+// A missing program is such a failure, though a pipe can give it any status.
 const probeScript = `dir=$(mktemp -d)
 %s{ "${BASH:-sh}" -e "$dir/command" 2>&1 && echo 0 >"$dir/status" || echo $? >"$dir/status"; } | tee "$dir/output"
 status=$(cat "$dir/status")
+lacks_program() { grep -qE ': (command )?not found$' "$dir/output"; }
 if %s; then
   exit $((status == 0 || status == 77 ? 1 : status))
-elif [ "$status" != 0 ]; then
+elif [ "$status" != 0 ] || lacks_program; then
   echo "it failed, but not as reported: exit status $status"
   exit 77
 fi
@@ -162,6 +164,9 @@ func (f failure) probe(command string) string {
 		afterSuccess = "echo \"it ran, but nothing checked its result\"\nexit 77\n"
 	case len(tests) == 0:
 		tests, comment = []string{`[ "$status" != 0 ] && [ "$status" != 126 ] && [ "$status" != 127 ]`}, "The report shows no error, so any failure of the program is red."
+	}
+	if f.shown == "" && !f.hangs && !f.silent {
+		tests = append(tests, "! lacks_program")
 	}
 	script := fmt.Sprintf(probeScript, reader.WriteFile(`"$dir/command"`, command), strings.Join(tests, " && "), afterSuccess)
 	if file := missingFile(command); file != "" {

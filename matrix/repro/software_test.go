@@ -228,6 +228,8 @@ func TestTheProbeTellsTheReportedFailureFromAnother(t *testing.T) {
 		{"Segmentation fault", "", other},
 		{"The output is garbage.", "echo 42", other},
 		{"It stops.", "exit 2", 2},
+		{"It stops.", "absent | grep Device", other},
+		{"RuntimeError: no device", "absent | cat", other},
 	} {
 		probes := softwarePlans(t, Read([]byte("$ ./app\n"+c.shown)))[0].Probes
 		dir := t.TempDir()
