@@ -102,11 +102,6 @@ func (t Table) Names() []string {
 	return names
 }
 
-// OfEngines lists the names of the settings that an engine must enforce.
-func OfEngines() []string {
-	return slices.DeleteFunc(All.Names(), func(name string) bool { return !All.Find(name).Engine })
-}
-
 // Unenforced returns the first setting that is set in a struct, needs the
 // engine, and is not among those that the engine enforces. It returns "" if
 // there is none.

@@ -15,7 +15,7 @@ func TestUnenforced(t *testing.T) {
 	}{
 		{launch{Image: "debian"}, nil, ""},
 		{launch{Memory: 1, User: "me"}, []string{"memory"}, "user"},
-		{launch{Memory: 1, User: "me"}, OfEngines(), ""},
+		{launch{Memory: 1, User: "me"}, []string{"memory", "user"}, ""},
 	} {
 		if got := Unenforced(tc.launch, tc.enforced); got != tc.want {
 			t.Errorf("%+v on an engine that enforces %v: got %q", tc.launch, tc.enforced, got)
