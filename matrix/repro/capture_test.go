@@ -45,7 +45,7 @@ func TestAProgramThatAShellStartsIsInstalled(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if text := string(report.MatrixWithSoftware()); !strings.Contains(text, "clinfo=3.0") || strings.Contains(text, "vim") {
+	if text := report.MatrixWithSoftware(); !strings.Contains(text, "clinfo=3.0") || strings.Contains(text, "vim") {
 		t.Errorf("want clinfo and not vim:\n%s", text)
 	}
 }

@@ -84,7 +84,7 @@ func TestSVGFitsAPage(t *testing.T) {
 		text string
 		rows int
 	}{
-		"demo": {format(render.SVG).of(t, demo), 9}, "large": {format(render.SVG).of(t, example.Large(2)), 80},
+		"demo": {format(render.SVG).of(t, demo), 10}, "large": {format(render.SVG).of(t, example.Large(2)), 80},
 		"a table in two parts": {table.of(t, example.Large(1)), 2 * 5},
 	} {
 		var picture struct {
