@@ -125,7 +125,8 @@ func (c Check) across(variants []Cell) Check {
 				all.Passed, all.MayFail = append(all.Passed, other.Cases.Passed...), append(all.MayFail, other.Cases.MayFail...)
 				all.Failed, all.Skipped = append(all.Failed, other.Cases.Failed...), append(all.Skipped, other.Cases.Skipped...)
 				c.Incomplete = cmp.Or(c.Incomplete, other.Incomplete)
-				if c.Used.None = c.Used.None || other.Used.None; len(c.Used.Other) == 0 {
+				c.Used.None = c.Used.None || other.Used.None
+				if len(c.Used.Other) == 0 {
 					c.Used.Other = other.Used.Other
 				}
 			}

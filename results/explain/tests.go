@@ -44,7 +44,8 @@ func (t *table) explainTests(probe string, groups []*testGroup) []Finding {
 // setApartKnown is for a suite whose tests fail under several conditions. If some
 // failures are new, the cells that have only known ones are what to compare with.
 func (o *spread) setApartKnown(cells []results.Cell) {
-	if o.mixed = true; o.unexpected.empty() {
+	o.mixed = true
+	if o.unexpected.empty() {
 		return
 	}
 	for i := range o.red.without(o.unexpected).all() {
