@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/gpumatrix/gpumatrix/results"
+	"github.com/gpumatrix/gpumatrix/results/diagnose"
 	"github.com/gpumatrix/gpumatrix/results/internal/example"
 	"github.com/gpumatrix/gpumatrix/results/render"
 )
@@ -162,5 +163,16 @@ func TestLine(t *testing.T) {
 	failed := results.Check{Probe: "init", Status: results.Fail, Call: "cuInit", Reason: "cuInit: no device"}
 	if got := render.Line(nil, run.Cells[0], failed); got != "3047ad  init: fail in cuInit: no device" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTerminalGivesAdviceOnce(t *testing.T) {
+	advice := diagnose.Advice("ulimit-too-high")
+	run := &results.Run{Cells: []results.Cell{{ID: "aaaaaa", Checks: []results.Check{
+		{Probe: "init", Selected: true, Status: results.Error, Cause: "ulimit-too-high", Reason: "runc failed. " + advice},
+	}}}}
+	text := strings.Join(strings.Fields(terminal(200, false).of(t, run)), " ")
+	if strings.Count(text, advice) != 1 || !strings.Contains(text, "reason runc failed. cause") {
+		t.Errorf("got %s", text)
 	}
 }

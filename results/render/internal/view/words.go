@@ -138,7 +138,10 @@ type Detail struct{ Name, Text string }
 
 // Details gives a check's reason, cause, advice and notes.
 func Details(check *results.Check) []Detail {
-	details := []Detail{{"reason", why(check)}, {"cause", Name(check.Cause)}, {"advice", diagnose.Advice(check.Cause)}}
+	// The reason for a cell that did not start ends with the advice, for views that show nothing else.
+	advice, bare := diagnose.Advice(check.Cause), *check
+	bare.Reason = strings.TrimSuffix(check.Reason, " "+advice)
+	details := []Detail{{"reason", why(&bare)}, {"cause", Name(check.Cause)}, {"advice", advice}}
 	if check.Status.Failed() && !check.Expected {
 		details = append(details, Detail{"known", Sentence(check.Known, longestReason)})
 	}
