@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gpumatrix/gpumatrix/matrix"
 	"github.com/gpumatrix/gpumatrix/matrix/run"
 )
 
@@ -27,11 +28,7 @@ The exit code is 3 if a host could not be cleaned.`,
 	}
 	flags, format := addMatrixFlags(cmd), formatFlag(cmd)
 	caches := cmd.Flags().Bool("cache", false, "also remove cache folders, and the kept copies of mounts")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		m, err := flags.load(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = flags.withMatrix(func(m *matrix.Matrix) (err error) {
 		clean := run.Clean
 		if *caches {
 			clean = run.CleanCaches
@@ -46,7 +43,7 @@ The exit code is 3 if a host could not be cleaned.`,
 			return &exitError{code: exitIncomplete}
 		}
 		return err
-	}
+	})
 	return cmd
 }
 

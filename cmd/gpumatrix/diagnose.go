@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -62,20 +61,14 @@ func readPasted(cmd *cobra.Command, args []string, limit int64) ([]byte, error) 
 		fmt.Fprintln(cmd.ErrOrStderr(), "Paste the text, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
 	}
 	var data []byte
-	done := make(chan error, 1)
-	// A read cannot be cancelled, so Ctrl-C leaves it behind.
-	go func() {
-		var err error
-		data, err = io.ReadAll(io.LimitReader(in, limit+1))
-		done <- err
-	}()
-	select {
-	case <-cmd.Context().Done():
-		return nil, cmd.Context().Err()
-	case err := <-done:
-		if int64(len(data)) > limit {
-			err = errors.Join(err, fmt.Errorf("the text is over %d MB; keep the part about the failure", limit>>20))
+	err := untilSignal(cmd.Context(), func() (err error) {
+		if data, err = io.ReadAll(io.LimitReader(in, limit+1)); int64(len(data)) > limit {
+			return fmt.Errorf("the text is over %d MB; keep the part about the failure", limit>>20)
 		}
-		return data, err
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return data, nil
 }

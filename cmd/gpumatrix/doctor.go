@@ -29,11 +29,7 @@ fits no host. Without one, it covers this machine. It exits 3 on a problem.`,
 	}
 	flags := addMatrixFlags(cmd)
 	format := formatFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		m, err := flags.load(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = flags.withMatrix(func(m *matrix.Matrix) (err error) {
 		var plans []matrix.Plan
 		if m.Path != "" {
 			plans = plansOf(m, m.Cells)
@@ -51,7 +47,7 @@ fits no host. Without one, it covers this machine. It exits 3 on a problem.`,
 			err = &exitError{code: exitIncomplete}
 		}
 		return err
-	}
+	})
 	return cmd
 }
 

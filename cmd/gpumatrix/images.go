@@ -48,14 +48,10 @@ gpumatrix built earlier and this matrix does not use. It builds and pulls nothin
 		Example: "  gpumatrix images list --format json",
 	}
 	f := addImagesFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		m, err := f.matrix.load(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = f.matrix.withMatrix(func(m *matrix.Matrix) error {
 		found, err := run.Images(cmd.Context(), m, run.ImageOptions{Host: f.host})
 		return f.finish(cmd, m, imagesReport{Images: found}, err)
-	}
+	})
 	return cmd
 }
 
@@ -73,11 +69,7 @@ cache or working on a recipe. It exits 3 if an image could not be had.`,
 	selection := f.matrix.addSelection(cmd)
 	pull := pullFlag(cmd)
 	rebuild := cmd.Flags().Bool("rebuild", false, "build recipes afresh, with today's packages")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		m, err := f.matrix.load(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = f.matrix.withMatrix(func(m *matrix.Matrix) error {
 		cells, _, err := selection.cells(m)
 		if err != nil {
 			return err
@@ -100,7 +92,7 @@ cache or working on a recipe. It exits 3 if an image could not be had.`,
 			},
 		})
 		return f.finish(cmd, m, imagesReport{Images: found}, err)
-	}
+	})
 	return cmd
 }
 
@@ -118,11 +110,7 @@ A run that used a removed image can no longer be pinned. Pulled images stay.`,
 	var options run.PruneOptions
 	cmd.Flags().BoolVar(&options.All, "all", false, "remove this matrix's images too")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "only show what would be removed")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		m, err := f.matrix.load(cmd)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = f.matrix.withMatrix(func(m *matrix.Matrix) error {
 		if m.Path == "" && !options.All {
 			return errors.New("there is no matrix.yaml here to say which images to keep; give one with -f, or remove them all with --all")
 		}
@@ -140,7 +128,7 @@ A run that used a removed image can no longer be pinned. Pulled images stay.`,
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s %s of cached files.\n", verb, units.HumanSizeWithPrecision(float64(report.CacheBytes), 3))
 		}
 		return f.finish(cmd, m, report, err)
-	}
+	})
 	return cmd
 }
 

@@ -48,6 +48,17 @@ func (f *matrixFlags) load(cmd *cobra.Command) (*matrix.Matrix, error) {
 	return m, nil
 }
 
+// withMatrix returns the RunE of a command that starts by loading the matrix.
+func (f *matrixFlags) withMatrix(run func(*matrix.Matrix) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		m, err := f.load(cmd)
+		if err != nil {
+			return err
+		}
+		return run(m)
+	}
+}
+
 func (f *matrixFlags) read(cmd *cobra.Command) (*matrix.Matrix, error) {
 	if _, err := os.Lstat(f.file); !errors.Is(err, fs.ErrNotExist) {
 		return matrix.Load(f.file, f.options)
