@@ -30,6 +30,7 @@ type Engine struct {
 	program string
 	version string
 	setuid  bool
+	store   imageStore
 }
 
 var versionLine = regexp.MustCompile(`PACKAGE_VERSION=(\S+)`)
@@ -44,6 +45,9 @@ func Open(ctx context.Context) (*Engine, error) {
 		return nil, errors.New("the apptainer program is not on PATH; install it, or on a cluster try 'module load apptainer'")
 	}
 	e := &Engine{program: program}
+	if e.store, err = findImageStore(); err != nil {
+		return nil, err
+	}
 	output, err := e.command(ctx, "buildcfg").CombinedOutput()
 	version := versionLine.FindSubmatch(output)
 	if err != nil || version == nil {
@@ -81,13 +85,7 @@ func (*Engine) Entrypoint(context.Context, string) ([]string, error) {
 }
 
 // Sweep removes what dead runs left of their cells and their builds.
-func (*Engine) Sweep(context.Context) ([]string, error) {
-	s, err := findImageStore()
-	if err != nil {
-		return process.Sweep()
-	}
-	return process.Sweep(string(s))
-}
+func (e *Engine) Sweep(context.Context) ([]string, error) { return process.Sweep(string(e.store)) }
 
 // Close does nothing: the engine starts nothing for itself.
 func (*Engine) Close() error { return nil }

@@ -20,13 +20,9 @@ func (s imageStore) cachesOf(image string) string { return filepath.Join(s.cache
 func shortHash(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
 
 // cacheMounts makes the cell's cache folders if they are missing.
-func cacheMounts(spec engine.Spec) (mounts []results.Mount, err error) {
+func (e *Engine) cacheMounts(spec engine.Spec) (mounts []results.Mount, err error) {
 	for _, target := range spec.Cache {
-		s, err := findImageStore()
-		if err != nil {
-			return nil, err
-		}
-		folder := filepath.Join(s.cachesOf(spec.Image), shortHash(target))
+		folder := filepath.Join(e.store.cachesOf(spec.Image), shortHash(target))
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return nil, fmt.Errorf("cannot make the cache folder %s: %w", target, err)
 		}
@@ -36,13 +32,9 @@ func cacheMounts(spec engine.Spec) (mounts []results.Mount, err error) {
 }
 
 // ClearCaches implements engine.Keeper. It cannot tell whether a cell uses a folder.
-func (*Engine) ClearCaches(context.Context) (removed []string, err error) {
-	s, err := findImageStore()
-	if err != nil {
-		return nil, err
-	}
-	if _, missing := os.Stat(s.caches()); missing == nil {
-		removed, err = []string{"folder " + s.caches()}, process.RemoveAll(s.caches())
+func (e *Engine) ClearCaches(context.Context) (removed []string, err error) {
+	if _, missing := os.Stat(e.store.caches()); missing == nil {
+		removed, err = []string{"folder " + e.store.caches()}, process.RemoveAll(e.store.caches())
 	}
 	return removed, err
 }

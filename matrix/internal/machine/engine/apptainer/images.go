@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moby/sys/atomicwriter"
+
 	"github.com/gpumatrix/gpumatrix/images"
 	"github.com/gpumatrix/gpumatrix/matrix/internal/machine/engine/internal/process"
 )
@@ -64,15 +66,8 @@ func readRecord(path string) (r record, err error) {
 }
 
 func (s imageStore) write(r record) error {
-	file, err := os.CreateTemp(string(s), "record")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(r), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), s.recordPath(r.Name))
+	text, _ := json.Marshal(r) // It holds only text.
+	return atomicwriter.WriteFile(s.recordPath(r.Name), text, 0o600)
 }
 
 func (s imageStore) records() (all []record) {
@@ -109,7 +104,7 @@ func describe(path string, r record) (images.Stored, error) {
 
 // Inspect implements images.Store. It also takes the path of a SIF file. An
 // image's ID is its path.
-func (*Engine) Inspect(_ context.Context, ref string) (images.Stored, error) {
+func (e *Engine) Inspect(_ context.Context, ref string) (images.Stored, error) {
 	if filepath.IsAbs(ref) {
 		content, err := hashFile(ref)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -117,25 +112,17 @@ func (*Engine) Inspect(_ context.Context, ref string) (images.Stored, error) {
 		}
 		return describe(ref, record{Content: content})
 	}
-	s, err := findImageStore()
-	if err != nil {
-		return images.Stored{}, err
-	}
-	r, err := readRecord(s.recordPath(ref))
+	r, err := readRecord(e.store.recordPath(ref))
 	if err != nil {
 		r = record{Content: "sha256:" + strings.TrimPrefix(ref, "sha256:")}
 	}
-	return describe(s.imagePath(r.Content), r)
+	return describe(e.store.imagePath(r.Content), r)
 }
 
 // List implements images.Store.
-func (*Engine) List(context.Context) (all []images.Stored, err error) {
-	s, err := findImageStore()
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range s.records() {
-		if stored, err := describe(s.imagePath(r.Content), r); err == nil {
+func (e *Engine) List(context.Context) (all []images.Stored, err error) {
+	for _, r := range e.store.records() {
+		if stored, err := describe(e.store.imagePath(r.Content), r); err == nil {
 			all = append(all, stored)
 		}
 	}
@@ -143,18 +130,14 @@ func (*Engine) List(context.Context) (all []images.Stored, err error) {
 }
 
 // Remove implements images.Store.
-func (*Engine) Remove(_ context.Context, tag string) error {
-	s, err := findImageStore()
-	if err != nil {
-		return err
-	}
-	removed, err := readRecord(s.recordPath(tag))
+func (e *Engine) Remove(_ context.Context, tag string) error {
+	removed, err := readRecord(e.store.recordPath(tag))
 	if err == nil {
-		err = os.Remove(s.recordPath(tag))
+		err = os.Remove(e.store.recordPath(tag))
 	}
-	if err == nil && !slices.ContainsFunc(s.records(), func(r record) bool { return r.Content == removed.Content }) {
-		image := s.imagePath(removed.Content)
-		err = cmp.Or(process.RemoveAll(s.cachesOf(image)), os.Remove(image))
+	if err == nil && !slices.ContainsFunc(e.store.records(), func(r record) bool { return r.Content == removed.Content }) {
+		image := e.store.imagePath(removed.Content)
+		err = cmp.Or(process.RemoveAll(e.store.cachesOf(image)), os.Remove(image))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -44,10 +44,6 @@ func (e *Engine) Pull(ctx context.Context, text string, login images.Login, prog
 	if err != nil {
 		return err
 	}
-	s, err := findImageStore()
-	if err != nil {
-		return err
-	}
 	origin := strings.TrimRight(strings.TrimSuffix(text, ref.Identifier()), ":@") + "@" + manifest.Digest.String()
 	if _, err := e.Inspect(ctx, origin); err != nil {
 		err := e.build(ctx, record{Name: origin, Origin: origin}, io.Discard, func(work string) (string, error) {
@@ -67,7 +63,7 @@ func (e *Engine) Pull(ctx context.Context, text string, login images.Login, prog
 	if err != nil {
 		return err
 	}
-	return s.write(record{Name: text, Content: stored.Content, Origin: origin})
+	return e.store.write(record{Name: text, Content: stored.Content, Origin: origin})
 }
 
 // Import implements images.Store.
@@ -104,15 +100,11 @@ func archive(work string, image v1.Image) (source string, err error) {
 // build stores what "apptainer build" makes of a source, which prepare writes
 // to a scratch folder and names relative to it.
 func (e *Engine) build(ctx context.Context, r record, log io.Writer, prepare func(work string) (source string, err error)) error {
-	s, err := findImageStore()
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(string(s), 0o755); err != nil {
+	if err := os.MkdirAll(string(e.store), 0o755); err != nil {
 		return err
 	}
 	// It is in the store so that the image can be moved into place.
-	scratch, err := process.NewScratchIn(string(s))
+	scratch, err := process.NewScratchIn(string(e.store))
 	if err != nil {
 		return err
 	}
@@ -135,8 +127,8 @@ func (e *Engine) build(ctx context.Context, r record, log io.Writer, prepare fun
 	if r.Content, err = hashFile(filepath.Join(work, "image.sif")); err != nil {
 		return err
 	}
-	if err := os.Rename(filepath.Join(work, "image.sif"), s.imagePath(r.Content)); err != nil {
+	if err := os.Rename(filepath.Join(work, "image.sif"), e.store.imagePath(r.Content)); err != nil {
 		return err
 	}
-	return s.write(r)
+	return e.store.write(r)
 }

@@ -17,8 +17,13 @@ import (
 const dieInBuildEnv = "GPUMATRIX_TEST_DIE_IN_BUILD"
 
 func TestSweepTakesWhatADeadBuildLeft(t *testing.T) {
+	newEngine := func() *Engine {
+		store, err := findImageStore()
+		testbed.Must(t, err)
+		return &Engine{store: store}
+	}
 	if os.Getenv(dieInBuildEnv) != "" {
-		_ = new(Engine).build(t.Context(), record{}, io.Discard, func(string) (string, error) { os.Exit(1); return "", nil })
+		_ = newEngine().build(t.Context(), record{}, io.Discard, func(string) (string, error) { os.Exit(1); return "", nil })
 	}
 	for _, name := range []string{"APPTAINER_CACHEDIR", "XDG_CACHE_HOME", "TMPDIR"} {
 		t.Setenv(name, t.TempDir())
@@ -27,11 +32,9 @@ func TestSweepTakesWhatADeadBuildLeft(t *testing.T) {
 	run.Env = append(os.Environ(), dieInBuildEnv+"=1")
 	_ = run.Run() // It is meant to fail.
 
-	removed, err := new(Engine).Sweep(t.Context())
+	removed, err := newEngine().Sweep(t.Context())
 	testbed.Must(t, err)
-	s, err := findImageStore()
-	testbed.Must(t, err)
-	if left, err := os.ReadDir(string(s)); err != nil || len(removed) != 1 || len(left) > 0 {
+	if left, err := os.ReadDir(string(newEngine().store)); err != nil || len(removed) != 1 || len(left) > 0 {
 		t.Errorf("removed %q and left %v: %v", removed, left, err)
 	}
 }

@@ -24,7 +24,7 @@ func (e *Engine) Start(ctx context.Context, spec engine.Spec) (engine.Container,
 		return nil, &engine.CannotEnforce{Engine: matrix.Apptainer, Setting: setting}
 	}
 	return process.Launch(ctx, func(scratch *process.Scratch) (*exec.Cmd, error) {
-		mounts, err := mountOptions(ctx, spec, scratch)
+		mounts, err := e.mountOptions(ctx, spec, scratch)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +95,7 @@ func canUseFUSE() bool {
 	return err == nil && device.Close() == nil
 }
 
-func mountOptions(ctx context.Context, spec engine.Spec, scratch *process.Scratch) ([]string, error) {
+func (e *Engine) mountOptions(ctx context.Context, spec engine.Spec, scratch *process.Scratch) ([]string, error) {
 	cell, err := scratch.Mkdir("cell")
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func mountOptions(ctx context.Context, spec engine.Spec, scratch *process.Scratc
 	for _, b := range spec.Access.Binds {
 		mounts = append(mounts, results.Mount{Source: b.Source, Target: b.Target, Mode: engine.ReadOnly})
 	}
-	caches, err := cacheMounts(spec)
+	caches, err := e.cacheMounts(spec)
 	if err != nil {
 		return nil, err
 	}
