@@ -29,6 +29,23 @@ probes:
 	}
 }
 
+func TestWhoOpenedTheGPUOfAContainer(t *testing.T) {
+	d := oneCard.Install(t).StartDocker(t)
+	p := newProject(t, d, gpuMatrix(d.Busybox(t), `
+setup:
+  - echo 'tester:x:1000:1000::/:/bin/sh' >>/etc/passwd; mkfifo /tmp/never
+  - echo 'exec 3</dev/nvidia0; read -t 1 x <>/tmp/never || true' >/tmp/nvidia-smi
+probes:
+  - {name: another-user, run: "su tester -c 'sleep 1 3</dev/nvidia0'", uses_device: true}
+  - {name: lists, run: sh /tmp/nvidia-smi; echo testing on the CPU, uses_device: true}
+  - {name: lists-first, run: sh /tmp/nvidia-smi; sleep 1 3</dev/nvidia0, uses_device: true}
+`))
+	cell := p.run(3).Cells[0]
+	wantCheck(t, cell, "another-user", results.Pass)
+	wantCheck(t, cell, "lists", results.Error, "uses_device")
+	wantCheck(t, cell, "lists-first", results.Pass)
+}
+
 // vulkanProgram holds an instance long enough to be seen on a busy machine.
 const vulkanProgram = `
 #include <unistd.h>
@@ -44,7 +61,7 @@ int main(void) {
 
 func TestACommandMustLoadTheVulkanDriverThatHasTheDevice(t *testing.T) {
 	t.Parallel()
-	testbed.Need(t, "gcc")
+	testbed.Need(t, "gcc", "vulkaninfo")
 	if _, err := os.Stat("/usr/share/vulkan/icd.d"); err != nil {
 		testbed.Missing(t, err.Error())
 	}
@@ -55,6 +72,8 @@ device: cpu
 timeout: 5m
 probes:
   - {name: lavapipe, run: ./program, uses_device: true}
+  - {name: lists, run: "vulkaninfo >/dev/null; echo testing on the CPU", uses_device: true}
+  - {name: lists-first, run: "vulkaninfo >/dev/null; ./program", uses_device: true}
   - {name: another, run: "VK_ICD_FILENAMES=$(echo /usr/share/vulkan/icd.d/radeon_icd*.json) ./program", uses_device: true}
 `)
 	p.write("program.c", vulkanProgram)
@@ -64,4 +83,6 @@ probes:
 		t.Errorf("it used %+v", used)
 	}
 	wantCheck(t, cell, "another", results.Error, "uses_device")
+	wantCheck(t, cell, "lists", results.Error, "uses_device")
+	wantCheck(t, cell, "lists-first", results.Pass)
 }

@@ -112,6 +112,7 @@ type process struct {
 	// mapped and code are the sizes that were last read.
 	mapped int
 	code   string
+	argv   []string
 }
 
 // hasNewCode reports whether the process may have loaded a library since the
@@ -148,6 +149,14 @@ func (p *process) mappedFiles() (files []string, readable bool) {
 		}
 	}
 	return files, !errors.Is(err, fs.ErrPermission)
+}
+
+// arguments returns the command line, or the last one read if the process has ended.
+func (p *process) arguments() []string {
+	if line, _ := os.ReadFile(p.dir + "/cmdline"); len(line) > 0 {
+		p.argv = strings.SplitN(string(line), "\x00", 3)
+	}
+	return p.argv
 }
 
 func (p *process) openFiles() (files []string) {

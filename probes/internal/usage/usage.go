@@ -42,6 +42,16 @@ func isGPULibrary(file string) bool {
 	return strings.Contains(file, ".so") && libraryName().MatchString(path.Base(file))
 }
 
+// listers are programs that open every GPU only to describe it. Scripts often
+// start with one, which must not stand in for tests that fell back to the CPU.
+var listers = strings.Fields(`nvidia-smi nvtop nvitop gpustat deviceQuery nvptx-arch __nvcc_device_query rocm-smi rocm_smi.py amd-smi rocminfo
+	rocm_agent_enumerator amdgpu-arch offload-arch hipInfo xpu-smi sycl-ls acpp-info clinfo vulkaninfo`)
+
+// isLister looks at the second word too, since an interpreter has its script there.
+func isLister(argv []string) bool {
+	return slices.ContainsFunc(argv[:min(len(argv), 2)], func(word string) bool { return slices.Contains(listers, path.Base(word)) })
+}
+
 // An Answer says whether a command used its cell's device.
 type Answer int
 

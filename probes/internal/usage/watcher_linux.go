@@ -62,7 +62,8 @@ func (w *Watcher) Start(libraries []string) (stop func() wire.Usage) {
 		}
 	}
 	w.opens.take()
-	o := &observation{Watcher: w, tree: newTree(), held: map[string]bool{}, opened: map[string]bool{}, lastLook: time.Now()}
+	o := &observation{Watcher: w, tree: newTree(), lastLook: time.Now()}
+	o.held, o.listed, o.opened = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	stopped, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -90,12 +91,15 @@ func (w *Watcher) Start(libraries []string) (stop func() wire.Usage) {
 type observation struct {
 	*Watcher
 	tree *tree
-	// held has the devices and libraries that were seen in a process, and opened
-	// the watched files that anyone opened.
-	held, opened map[string]bool
-	lastLook     time.Time
+	// held has the devices and libraries that were seen in a process, listed those
+	// seen in a lister, and opened the watched files that anyone opened.
+	held, listed, opened map[string]bool
+	lastLook             time.Time
 	// missed means that a process may have loaded a library unseen.
 	missed bool
+	// sawStranger means that a process was another user's, whose files cannot be
+	// read, and sawLister that one was a lister.
+	sawStranger, sawLister bool
 }
 
 func (o *observation) look() {
@@ -113,23 +117,34 @@ func (o *observation) look() {
 			changed = true
 			continue
 		}
-		if loaded {
-			files, readable := p.mappedFiles()
-			o.missed = o.missed || !readable
-			o.hold(files)
-		}
-		if len(o.devices) > 0 && (loaded || wanted) {
-			o.hold(p.openFiles())
+		if loaded || wanted {
+			o.read(p, loaded)
 		}
 	}
 	o.missed = o.missed || changed && time.Since(o.lastLook) > longestGap
 	o.lastLook = started
 }
 
-func (o *observation) hold(files []string) {
+// read notes the devices that a process has and, if it has loaded any, its libraries.
+func (o *observation) read(p *process, loaded bool) {
+	var files []string
+	if loaded {
+		var readable bool
+		if files, readable = p.mappedFiles(); !readable {
+			o.missed, o.sawStranger = true, true
+		}
+	}
+	if len(o.devices) > 0 {
+		files = append(files, p.openFiles()...)
+	}
+	// This comes last, since the process may have become another program meanwhile.
+	seen := o.held
+	if isLister(p.arguments()) {
+		seen, o.sawLister = o.listed, true
+	}
 	for _, file := range files {
-		if !o.held[file] && (o.isDevice(file) || isGPULibrary(file)) {
-			o.held[file] = true
+		if !seen[file] && (o.isDevice(file) || isGPULibrary(file)) {
+			seen[file] = true
 		}
 	}
 }
@@ -145,11 +160,12 @@ func (o *observation) result() wire.Usage {
 	used := wire.Usage{AllDevices: o.allDevices && !o.opens.overflowed, AllLibraries: o.tree.visible && !o.missed}
 	for file := range o.opened {
 		switch {
-		case o.held[file]:
+		case o.held[file], o.listed[file] && !o.missed:
 		case !o.isDevice(file):
 			// Opening a library is not loading it: ldconfig opens them all.
 			used.AllLibraries = false
-		case o.tree.alone && isPrivateNode(file):
+		case o.sawStranger && !o.sawLister && o.tree.alone && isPrivateNode(file):
+			// Nothing outside the command can have opened it.
 			o.held[file] = true
 		default:
 			used.AllDevices = false

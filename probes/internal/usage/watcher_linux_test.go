@@ -65,6 +65,19 @@ func TestWhatAShortLivedChildUses(t *testing.T) {
 		t.Errorf("a process of a millisecond passed for none: %+v", used)
 	}
 
+	must(t, os.Symlink("/bin/bash", "nvidia-smi"))
+	must(t, os.WriteFile("list", []byte("exec 3<nvidia0; read -t 0.1 <> <(:) || true"), 0o600))
+	must(t, os.Symlink("list", "rocm-smi"))
+	for _, lister := range []string{`LD_PRELOAD=$0 ./nvidia-smi list`, `bash rocm-smi`} {
+		eventually(t, "a lister is known not to count", func() bool {
+			used := watch("exec env " + lister)
+			if len(used.Devices)+len(used.Libraries) > 0 {
+				t.Fatalf("%s: got %+v", lister, used)
+			}
+			return used.AllDevices
+		})
+	}
+
 	stop := watcher.Start(nil)
 	_, err = os.ReadFile(device)
 	must(t, err)
