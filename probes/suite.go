@@ -100,6 +100,8 @@ func judgeUse(seen wire.Usage, init *usage.Init, onCPU bool) (used *results.Used
 	case answer == usage.Yes:
 	case onCPU && len(used.Other) > 0:
 		unused = "it loaded " + used.Other[0] + ", which is not the runtime that init saw"
+	case answer == usage.No && len(seen.OnlyListed) > 0:
+		unused = "none of its processes used the device; a program that only lists devices does not count"
 	case answer == usage.Unknown:
 		unused = "it could not be observed whether its processes used the device"
 	case onCPU:

@@ -42,7 +42,9 @@ probes:
 `))
 	cell := p.run(3).Cells[0]
 	wantCheck(t, cell, "another-user", results.Pass)
-	wantCheck(t, cell, "lists", results.Error, "uses_device")
+	if used := wantCheck(t, cell, "lists", results.Error, "uses_device").Used; !slices.Equal(used.Devices, []string{"/dev/nvidia0"}) {
+		t.Errorf("it used %+v", used)
+	}
 	wantCheck(t, cell, "lists-first", results.Pass)
 }
 

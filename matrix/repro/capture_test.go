@@ -107,6 +107,7 @@ func TestTheDeviceIsRequiredWhereTheFailureNeededIt(t *testing.T) {
 	for text, want := range map[string]bool{
 		"$ ./app\nCUDA error: an illegal memory access was encountered":               true,
 		"$ python -c 'import torch'\nSegmentation fault":                              false,
+		"$ vulkaninfo --summary\nSegmentation fault":                                  false,
 		">>> import torch\nSegmentation fault":                                        false,
 		"$ python -c 'import torch; torch.ones(1)'\nSegmentation fault":               true,
 		"$ ./app\nlibcudnn.so.9: cannot open shared object file":                      false,

@@ -122,8 +122,10 @@ func (c *state) watch(step wire.Step) (stop func() *wire.Usage) {
 	finish := c.watcher.Start(c.libraries)
 	return func() *wire.Usage {
 		used := finish()
-		for i, file := range used.Libraries {
-			used.Libraries[i] = c.secrets.Mask(file)
+		for _, files := range [][]string{used.Libraries, used.OnlyListed} {
+			for i, file := range files {
+				files[i] = c.secrets.Mask(file)
+			}
 		}
 		return &used
 	}

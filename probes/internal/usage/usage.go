@@ -73,6 +73,7 @@ type Init struct {
 // UsedDevice compares what a command used with what init did. A CPU device has
 // no node, so there the question is whether the command loaded its runtime.
 func UsedDevice(command wire.Usage, init Init, onCPU bool) Answer {
+	command = withoutListed(command)
 	if onCPU {
 		theirs := runtimesOf(init.Usage)
 		if slices.Contains(theirs, init.ICD) {
@@ -101,7 +102,7 @@ func UsedDevice(command wire.Usage, init Init, onCPU bool) Answer {
 
 // OtherRuntimes returns the runtimes that a command loaded and init did not.
 func OtherRuntimes(command wire.Usage, init Init) []string {
-	return slices.DeleteFunc(runtimesOf(command), func(file string) bool {
+	return slices.DeleteFunc(runtimesOf(withoutListed(command)), func(file string) bool {
 		return slices.ContainsFunc(init.Libraries, func(seen string) bool { return seen == file || sameMesa(seen, file) })
 	})
 }
@@ -112,6 +113,13 @@ func OtherRuntimes(command wire.Usage, init Init) []string {
 func sameMesa(a, b string) bool {
 	const prefix = "libvulkan_"
 	return path.Dir(a) == path.Dir(b) && strings.HasPrefix(path.Base(a), prefix) && strings.HasPrefix(path.Base(b), prefix)
+}
+
+func withoutListed(used wire.Usage) wire.Usage {
+	onlyListed := func(file string) bool { return slices.Contains(used.OnlyListed, file) }
+	used.Devices = slices.DeleteFunc(slices.Clone(used.Devices), onlyListed)
+	used.Libraries = slices.DeleteFunc(slices.Clone(used.Libraries), onlyListed)
+	return used
 }
 
 func runtimesOf(used wire.Usage) []string {

@@ -44,6 +44,8 @@ func TestACommandIsComparedWithInit(t *testing.T) {
 		other         []string
 	}{
 		"the same runtime":       {seen("", "/conda/lib/libOpenCL.so.1", pocl), cpu, true, Yes, nil},
+		"listed on the CPU":      {wire.Usage{Libraries: []string{condaPoCL, pocl}, OnlyListed: []string{condaPoCL, pocl}, AllLibraries: true}, cpu, true, No, nil},
+		"listed on a GPU":        {wire.Usage{Devices: gpu.Devices, OnlyListed: gpu.Devices, AllDevices: true}, gpu, false, No, nil},
 		"a loader alone":         {seen("", "/usr/lib/libOpenCL.so.1"), cpu, true, No, nil},
 		"another runtime":        {seen("", condaPoCL), cpu, true, No, []string{condaPoCL}},
 		"libraries not seen":     {wire.Usage{AllDevices: true}, cpu, true, Unknown, nil},

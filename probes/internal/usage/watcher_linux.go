@@ -171,7 +171,11 @@ func (o *observation) result() wire.Usage {
 			used.AllDevices = false
 		}
 	}
-	for _, file := range slices.Sorted(maps.Keys(o.held)) {
+	maps.Copy(o.listed, o.held)
+	for _, file := range slices.Sorted(maps.Keys(o.listed)) {
+		if !o.held[file] {
+			used.OnlyListed = append(used.OnlyListed, file)
+		}
 		if o.isDevice(file) {
 			used.Devices = append(used.Devices, file)
 		} else {

@@ -71,10 +71,10 @@ func TestWhatAShortLivedChildUses(t *testing.T) {
 	for _, lister := range []string{`LD_PRELOAD=$0 ./nvidia-smi list`, `bash rocm-smi`} {
 		eventually(t, "a lister is known not to count", func() bool {
 			used := watch("exec env " + lister)
-			if len(used.Devices)+len(used.Libraries) > 0 {
+			if !slices.Equal(used.OnlyListed, slices.Concat(used.Libraries, used.Devices)) {
 				t.Fatalf("%s: got %+v", lister, used)
 			}
-			return used.AllDevices
+			return used.AllDevices && slices.Equal(used.Devices, []string{device})
 		})
 	}
 

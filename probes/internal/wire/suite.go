@@ -21,6 +21,8 @@ type Case struct {
 type Usage struct {
 	Devices   []string `json:"devices,omitempty"`
 	Libraries []string `json:"libraries,omitempty"`
+	// OnlyListed holds those of them that only a program such as nvidia-smi had.
+	OnlyListed []string `json:"only_listed,omitempty"`
 	// These say that a list is complete. If not, what it lacks may still have been used.
 	AllDevices   bool `json:"all_devices,omitempty"`
 	AllLibraries bool `json:"all_libraries,omitempty"`
