@@ -108,6 +108,8 @@ func TestTheDeviceIsRequiredWhereTheFailureNeededIt(t *testing.T) {
 		"$ ./app\nCUDA error: an illegal memory access was encountered":               true,
 		"$ python -c 'import torch'\nSegmentation fault":                              false,
 		"$ vulkaninfo --summary\nSegmentation fault":                                  false,
+		"$ nvidia-smi && ./app\nSegmentation fault":                                   true,
+		"$ nvidia-smi -L; ./app\nSegmentation fault":                                  true,
 		">>> import torch\nSegmentation fault":                                        false,
 		"$ python -c 'import torch; torch.ones(1)'\nSegmentation fault":               true,
 		"$ ./app\nlibcudnn.so.9: cannot open shared object file":                      false,

@@ -115,7 +115,7 @@ func (d *draft) writeProbes() {
 		d.WriteString("\nprobes:\n" + indent(d.report.failure.probe(d.program.command), "  "))
 		// Without its Cargo features a program may rightly use no GPU.
 		hasFeatures := slices.ContainsFunc(d.program.axes, func(a axis) bool { return a.name == "feature" })
-		if d.report.usesDevice && !d.report.skipsInit && d.device == matrix.GPU && !hasFeatures && !reader.Inspects(d.program.command) {
+		if d.report.usesDevice && !d.report.skipsInit && d.device == matrix.GPU && !hasFeatures && !reader.OnlyInspects(d.program.command) {
 			d.WriteString("    uses_device: true # A run that falls back to the CPU shows nothing.\n")
 		}
 		return

@@ -66,8 +66,11 @@ func WriteFile(name, text string) string {
 	return "cat >" + name + " <<'" + end + "'\n" + strings.TrimRight(text, "\n") + "\n" + end + "\n"
 }
 
-// Inspects reports whether a command only describes the machine, as nvidia-smi does.
-func Inspects(command string) bool { return inspectors().MatchString(command) }
+// OnlyInspects reports whether a command does nothing but describe the machine,
+// as nvidia-smi does. One that goes on to another program does more.
+func OnlyInspects(command string) bool {
+	return inspectors().MatchString(command) && !strings.ContainsAny(command, ";\n") && !strings.Contains(command, "&&")
+}
 
 // bestCommand takes the last command before the failure, or else the first one
 // after it. A command of another run is taken only if there is no other.
@@ -75,7 +78,7 @@ func bestCommand(lines []paste.Line, failure int, image string) (best string, fr
 	for i := range lines {
 		l := &lines[i]
 		command := commandAt(lines[i:], image, l.Fenced && !lines[i-1].Fenced)
-		if command == "" || chores().MatchString(command) || Inspects(command) && (!l.NearFailure || l.Number > failure) {
+		if command == "" || chores().MatchString(command) || inspectors().MatchString(command) && (!l.NearFailure || l.Number > failure) {
 			continue
 		}
 		ownRun := func(l *paste.Line) bool { return l.StanceAt(0) < paste.SameMachine }
