@@ -2,8 +2,6 @@ package results
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +11,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxRunBytes holds millions of checks or test cases.
@@ -105,7 +105,8 @@ func decodeFile(file *os.File, decode func(*bufio.Reader) (*Run, error)) (*Run, 
 
 func decodeResults(in *bufio.Reader) (*Run, error) {
 	var run Run
-	err := decodeRun(json.NewDecoder(fromWindows(in)), &run)
+	// PowerShell's ">" adds a byte order mark, or writes UTF-16.
+	err := decodeRun(json.NewDecoder(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), &run)
 	// A newer schema may have retyped the field that failed.
 	if err != nil && run.Schema <= Schema {
 		return nil, fmt.Errorf("not a results file, or a damaged one: %w", err)
@@ -160,24 +161,6 @@ func decodeCells(decoder *json.Decoder, run *Run) error {
 	}
 	_, err := decoder.Token()
 	return err
-}
-
-// fromWindows undoes what PowerShell's ">" does to a file: a byte order mark,
-// or UTF-16. A read that fails shows as a file that is cut short.
-func fromWindows(in *bufio.Reader) io.Reader {
-	start, _ := in.Peek(3)
-	if bytes.Equal(start, []byte("\uFEFF")) {
-		_, _ = in.Discard(len(start))
-	}
-	if !bytes.HasPrefix(start, []byte{0xFF, 0xFE}) {
-		return in
-	}
-	data, _ := io.ReadAll(in)
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(data[2*i:])
-	}
-	return bytes.NewReader([]byte(string(utf16.Decode(units[1:]))))
 }
 
 // openInside opens a file without following links out of dir.

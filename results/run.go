@@ -1,6 +1,6 @@
 // Package results holds a run of a matrix: its model, how it is stored, and
 // how runs are judged, merged and compared. Every view of a run is a function
-// of these types alone. The package uses only the standard library.
+// of these types alone.
 package results
 
 import "time"

@@ -111,6 +111,13 @@ func TestReportsReadAlikeInAnyEncoding(t *testing.T) {
 	}
 }
 
+func TestAReportInWindows1252KeepsItsPunctuation(t *testing.T) {
+	report := "<?xml version='1.0' encoding='windows-1252'?><testsuite name='s'><testcase name='\x93a\x94'/></testsuite>"
+	if diff := cmp.Diff([]string{"pass s::“a”"}, describe(t, report)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAFailureOutsideAnyCaseCounts(t *testing.T) {
 	for report, want := range map[string]string{
 		`<testsuite name="s"><testcase name="a"/><error message="no device"/></testsuite>`: "fail s:: no device",

@@ -2,9 +2,12 @@ package suite
 
 import (
 	"bytes"
-	"encoding/binary"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -17,7 +20,12 @@ const (
 // Runners copy a test's output into their reports, colour codes and all, and
 // that must not cost the user the whole report.
 func legalXML(report []byte) []byte {
-	report = bytes.TrimPrefix(toUTF8(report), []byte("\uFEFF"))
+	unmarked := encoding.Nop
+	if compiled(declaresLatin1).Match(report) && !utf8.Valid(report) {
+		unmarked = charmap.Windows1252
+	}
+	// These decoders replace what they cannot read, and never fail.
+	report, _, _ = transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), report)
 	if !utf8.Valid(report) || bytes.ContainsFunc(report, isForbidden) {
 		report = bytes.Map(func(r rune) rune {
 			if isForbidden(r) {
@@ -34,29 +42,4 @@ func legalXML(report []byte) []byte {
 
 func isForbidden(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
-}
-
-func toUTF8(text []byte) []byte {
-	var units []uint16
-	switch {
-	case bytes.HasPrefix(text, []byte{0xFF, 0xFE}):
-		units = readUnits(text, binary.LittleEndian)
-	case bytes.HasPrefix(text, []byte{0xFE, 0xFF}):
-		units = readUnits(text, binary.BigEndian)
-	case compiled(declaresLatin1).Match(text) && !utf8.Valid(text):
-		for _, b := range text {
-			units = append(units, uint16(b))
-		}
-	default:
-		return text
-	}
-	return []byte(string(utf16.Decode(units)))
-}
-
-func readUnits(text []byte, order binary.ByteOrder) []uint16 {
-	units := make([]uint16, len(text)/2)
-	for i := range units {
-		units[i] = order.Uint16(text[2*i:])
-	}
-	return units
 }
