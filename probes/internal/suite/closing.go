@@ -2,6 +2,7 @@ package suite
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,6 +21,11 @@ type runner struct {
 }
 
 var runners = []runner{
+	{ // pytest's marks of progress, which are all that -qq prints. An x is an expected failure.
+		[]string{"]\n"},
+		`^(?:\S+ )?(([-.,suxXFER]+) +\[ *\d+(?:%|/\d+)\])$`,
+		func(g []string, _ string) bool { return strings.Trim(g[2], "sx") != "" },
+	},
 	{ // pytest
 		[]string{" passed", " failed", " skipped", " deselected", " xfailed", " xpassed", "no tests ran", " warning", " error"},
 		`^=* ?((?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds))(?: \([\d:]+\))? ?=*$`,
@@ -27,11 +33,11 @@ var runners = []runner{
 	},
 	{ // unittest
 		[]string{"Ran "},
-		`^(Ran (\d+) tests? in [\d.]+s\n\n(OK|NO TESTS RAN|FAILED)(?: \((?:.*?skipped=(\d+))?.*\))?)$`,
+		`^(Ran (\d+) tests? in [\d.]+s\n\n(OK|NO TESTS RAN|FAILED)(?: \((?:.*?skipped=(\d+))?(?:.*?expected failures=(\d+))?.*\))?)$`,
 		func(g []string, output string) bool {
 			// A class that is skipped whole adds to the skips but not to the
 			// tests that ran, so the progress marks have the last word.
-			return g[3] == "FAILED" || number(g[2]) > number(g[4]) || matches(`(?m)(^[sx.]*\.[sx.]*|^ok| \.\.\. ok)$`, output)
+			return g[3] == "FAILED" || number(g[2]) > number(g[4])+number(g[5]) || matches(`(?m)(^[sx.]*\.[sx.]*|^ok| \.\.\. ok)$`, output)
 		},
 	},
 	{ // CTest
@@ -67,7 +73,7 @@ func NothingRan(output string) string {
 	}
 	line := ""
 	for _, r := range runners {
-		if !containsAny(output, r.hint) {
+		if !slices.ContainsFunc(r.hint, func(hint string) bool { return strings.Contains(output, hint) }) {
 			continue
 		}
 		for _, groups := range compiled("(?m)"+r.closing).FindAllStringSubmatch(output, -1) {
@@ -80,16 +86,7 @@ func NothingRan(output string) string {
 			line = groups[1]
 		}
 	}
-	return strings.ReplaceAll(line, "\n\n", ": ")
-}
-
-func containsAny(text string, parts []string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+	return strings.Join(strings.Fields(strings.ReplaceAll(line, "\n\n", ": ")), " ")
 }
 
 // number returns 0 for a group that did not take part in the match.
