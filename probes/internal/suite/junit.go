@@ -138,8 +138,10 @@ type testCase struct {
 	SkippedAssertions string  `xml:"skipped,attr"`
 }
 
+// skippedInJulia also holds for a case with no assertions, which is what
+// "if CUDA.functional()" leaves of one on a machine without a GPU.
 func (c testCase) skippedInJulia() bool {
-	return c.Skip != nil || number(c.SkippedAssertions) > 0 && number(c.SkippedAssertions) >= number(c.Assertions)
+	return c.Skip != nil || c.Assertions != "" && number(c.SkippedAssertions) >= number(c.Assertions)
 }
 
 type detail struct {

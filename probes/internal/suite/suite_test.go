@@ -93,6 +93,13 @@ func TestReportsInTheFormsOfJuliasReporters(t *testing.T) {
 	}
 }
 
+func TestAJuliaTestItemWithoutAssertionsDoesNotPass(t *testing.T) {
+	report := `<testsuite name="gpu"><testcase name="add" tests="0" skipped="0" failures="0" errors="0"><properties/></testcase></testsuite>`
+	if diff := cmp.Diff([]string{"skip gpu::add"}, describe(t, report)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestReportsReadAlikeInAnyEncoding(t *testing.T) {
 	const body = `<testsuite name="s"><testcase name="é"/></testsuite>`
 	var wide []byte
