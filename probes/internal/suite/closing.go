@@ -52,6 +52,16 @@ var runners = []runner{
 			return number(g[2]) > 0 || strings.Contains(output, "[  FAILED  ]")
 		},
 	},
+	{ // doctest
+		[]string{"[doctest] "},
+		`^\[doctest\] (test cases: +(\d+) \|.*)$`,
+		func(g []string, _ string) bool { return number(g[2]) > 0 },
+	},
+	{ // Meson
+		[]string{"Ok: ", " tests defined."},
+		`^(No (?:suitable )?tests defined\.|Ok: +(\d+) *\n(?:Expected Fail: .*\n)?Fail: +(\d+)) *$`,
+		func(g []string, _ string) bool { return number(g[2])+number(g[3]) > 0 },
+	},
 	{ // cargo test
 		[]string{"test result: "},
 		`^(test result: \w+\. (\d+) passed; (\d+) failed; \d+ ignored); (\d+) measured`,
