@@ -27,7 +27,7 @@ const (
 // hold a part of the report.
 func ReadJUnit(report []byte, cases *wire.Cases) error {
 	r := junitReader{decoder: newDecoder(report), cases: cases}
-	failedBefore := len(cases.Failed)
+	passedBefore, failedBefore, skippedBefore := len(cases.Passed), len(cases.Failed), len(cases.Skipped)
 	if err := r.read(); err != nil {
 		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			return fmt.Errorf("it is cut short or damaged at line %d: %.100s", syntax.Line, syntax.Msg)
@@ -37,6 +37,8 @@ func ReadJUnit(report []byte, cases *wire.Cases) error {
 	if r.countsFailures != nil && len(cases.Failed) == failedBefore {
 		cases.Failed = append(cases.Failed, wire.Case{ID: *r.countsFailures + "::", Message: "the report counts failures, but names no case that failed"})
 	}
+	passed, skipped := splitEmptyParents(cases.Passed[passedBefore:], cases.Skipped[skippedBefore:])
+	cases.Passed, cases.Skipped = append(cases.Passed[:passedBefore], passed...), append(cases.Skipped, skipped...)
 	return nil
 }
 

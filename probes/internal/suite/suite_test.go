@@ -63,6 +63,12 @@ func TestReportsOfRealRunners(t *testing.T) {
 			"fail example.com/mylib::TestSub === RUN   TestSub\n    m", "fail example.com/mylib/broken::TestMain FAIL\texample.com/mylib/",
 			"skip example.com/mylib::TestFP64 === RUN   TestFP64",
 		},
+		"gotestsum-subtests.xml": {
+			"pass example.com/mylib::TestAdd/cpu", "pass example.com/mylib::TestAdd",
+			"skip example.com/mylib::TestGPU/copy/small === RUN   TestGPU/copy/", "skip example.com/mylib::TestGPU/add === RUN   TestGPU/add",
+			"skip example.com/mylib::TestAdd/gpu === RUN   TestAdd/gpu",
+			"skip example.com/mylib::TestGPU/copy all of its subtests wer", "skip example.com/mylib::TestGPU all of its subtests wer",
+		},
 		"bun.xml": {"pass math.test.js::add", "fail floats::sub AssertionError", "skip floats::fp64", "skip floats::later TODO"},
 	} {
 		report := fixture(t, name)
