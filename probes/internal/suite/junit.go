@@ -146,6 +146,16 @@ func (c testCase) skippedInJulia() bool {
 	return c.Skip != nil || c.Assertions != "" && number(c.SkippedAssertions) >= number(c.Assertions)
 }
 
+// emptyUnderCTest returns the closing line of a program that skipped all its
+// tests, which CTest passes for its exit status. An output that CTest has cut
+// short decides nothing, as the passes may be in the part that is gone.
+func (c testCase) emptyUnderCTest() string {
+	if c.Status != "run" || strings.Contains(c.Output, "of the test output was removed") {
+		return ""
+	}
+	return NothingRan(c.Output)
+}
+
 type detail struct {
 	Message string `xml:"message,attr"`
 	Type    string `xml:"type,attr"`
@@ -183,6 +193,8 @@ func (r *junitReader) add(c testCase) error {
 		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id, Message: cmp.Or(c.Result, c.Status)})
 	case c.skippedInJulia():
 		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id})
+	case c.emptyUnderCTest() != "":
+		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id, Message: c.emptyUnderCTest()})
 	case c.Name == "":
 		// This is how pytest writes the test in which it was interrupted.
 	default:

@@ -53,6 +53,7 @@ func TestReportsOfRealRunners(t *testing.T) {
 			"pass add::add", "fail sub::sub 2 - 1 is not 0", "fail missing::missing Unable to find executab",
 			"skip fp64::fp64 SKIP_RETURN_CODE=77", "skip later::later disabled",
 		},
+		"ctest-gtest.xml": {"pass all::all", "skip device::device [ PASSED ] 0 tests."},
 		"gtest.xml": {
 			"pass Math::Add", "fail Math::Sub t.cc:3\nExpected equalit", "fail Device:: t.cc:6\nFailed\nno device",
 			"skip Math::Fp64 t.cc:4\nno fp64", "skip Math::DISABLED_Later suppressed", "skip Device::Copy t.cc:7",
@@ -102,6 +103,15 @@ func TestReportsInTheFormsOfJuliasReporters(t *testing.T) {
 func TestAJuliaTestItemWithoutAssertionsDoesNotPass(t *testing.T) {
 	report := `<testsuite name="gpu"><testcase name="add" tests="0" skipped="0" failures="0" errors="0"><properties/></testcase></testsuite>`
 	if diff := cmp.Diff([]string{"skip gpu::add"}, describe(t, report)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnOutputThatCTestCutShortMakesNoSkip(t *testing.T) {
+	report := `<testsuite name="s"><testcase name="a" status="run"><system-out>sss [ 10%]
+...
+[This part of the test output was removed since it exceeds the threshold of 1024 bytes.]</system-out></testcase></testsuite>`
+	if diff := cmp.Diff([]string{"pass s::a"}, describe(t, report)); diff != "" {
 		t.Error(diff)
 	}
 }
