@@ -55,6 +55,7 @@ probes:
   - {name: known/and-killed, run: sh /report fail:fp64 >r.xml; exit 137, junit: r.xml}
   - {name: known/and-skips, run: sh /report fail:fp64 skip:a >r.xml, junit: r.xml, max_skipped: 0}
   - {name: known/and-no-device, run: sh /report fail:fp64 >r.xml, junit: r.xml, uses_device: true}
+  - {name: known/and-stops, run: "sh /report fail:fp64 >r.xml; echo '!!! stopping after 1 failures !!!'; exit 1", junit: r.xml}
   - {name: known/then-no-report, run: "mkdir once && sh /report fail:fp64 >r.xml; exit 1", junit: r.xml, repeat: 2}
   - {name: known/then-another, run: "mkdir twice && c=fp64 || c=a; sh /report fail:$c >r.xml", junit: r.xml, repeat: 2}
   - {name: known/fixed, run: sh /report pass:fp64 >r.xml, junit: r.xml}
@@ -91,6 +92,7 @@ expect:
 		"known/and-killed":     {results.Error, "exit status 137", false},
 		"known/and-skips":      {results.Error, "max_skipped", false},
 		"known/and-no-device":  {results.Error, "uses_device", false},
+		"known/and-stops":      {results.Error, "the suite stopped early (stopping after 1 failures)", false},
 		"known/then-no-report": {results.Error, "was there before", false},
 		"known/then-another":   {results.Fail, "t::a failed", false},
 		"known/fixed":          {results.Pass, "", false},

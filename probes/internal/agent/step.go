@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -51,6 +52,7 @@ func (c *state) run(step wire.Step, host link) (wire.Outcome, error) {
 	}
 	if len(step.JUnit) > 0 {
 		outcome.Cases, err = readReports(step.JUnit, earlierReports, c.secrets)
+		err = cmp.Or(err, suite.CheckFinished(output))
 	} else {
 		outcome.NothingRan = c.secrets.Mask(suite.NothingRan(output))
 	}

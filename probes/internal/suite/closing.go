@@ -78,9 +78,7 @@ var runners = []runner{
 // every such line says that no test passed and none failed. Otherwise it
 // returns "". One line is not enough, because cargo prints one for each target.
 func NothingRan(output string) string {
-	if strings.ContainsAny(output, "\x1b\r") {
-		output = compiled(`\x1b\[[0-9;]*[mK]|\r`).ReplaceAllString(output, "")
-	}
+	output = withoutColours(output)
 	line := ""
 	for _, r := range runners {
 		if !slices.ContainsFunc(r.hint, func(hint string) bool { return strings.Contains(output, hint) }) {
@@ -97,6 +95,14 @@ func NothingRan(output string) string {
 		}
 	}
 	return strings.Join(strings.Fields(strings.ReplaceAll(line, "\n\n", ": ")), " ")
+}
+
+// withoutColours also drops the carriage returns of a terminal's line ends.
+func withoutColours(output string) string {
+	if !strings.ContainsAny(output, "\x1b\r") {
+		return output
+	}
+	return compiled(`\x1b\[[0-9;]*[mK]|\r`).ReplaceAllString(output, "")
 }
 
 // number returns 0 for a group that did not take part in the match.

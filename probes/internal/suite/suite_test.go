@@ -205,6 +205,21 @@ func TestClosingLinesOfRealRunners(t *testing.T) {
 	}
 }
 
+func TestRealRunnersThatStopEarly(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.txt")
+	for _, path := range paths {
+		output := fixture(t, filepath.Base(path))
+		for _, output := range []string{output, strings.ReplaceAll(output, "\n", "\x1b[0m\r\n")} {
+			if err := CheckFinished(output); (err != nil) != strings.Contains(path, "stopped") {
+				t.Errorf("%s: got %v", path, err)
+			}
+		}
+	}
+	if err := CheckFinished(fixture(t, "nextest-stopped.txt")); err == nil || !strings.Contains(err.Error(), "(1/2 tests run)") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func BenchmarkReadJUnit(b *testing.B) {
 	report := []byte("<testsuite>" + strings.Repeat(`<testcase classname="test.test_array" name="test_sum[float32-1024]" time="0.01"/>`, 20_000) + "</testsuite>")
 	for b.Loop() {

@@ -107,7 +107,7 @@ type Outcome struct {
 	// Cases is nil unless all of the step's JUnit reports were read.
 	Cases *Cases `json:"cases,omitempty"`
 	// Unusable says why a report, or another file that the command was to write,
-	// could not be used.
+	// could not be used or is not whole.
 	Unusable string `json:"unusable,omitempty"`
 	// NothingRan is a test runner's closing line, if no test passed or failed.
 	NothingRan string `json:"nothing_ran,omitempty"`
