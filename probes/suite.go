@@ -39,8 +39,8 @@ func judgeSuite(o *Outcome, step Step, seen wire.Outcome, init *usage.Init) {
 	case o.Status != results.Pass && o.Status != results.Fail && (o.Status != results.Unsupported || len(failed) == 0):
 		// A crash, a timeout and the like say more than a report does.
 	case len(failed) > 0:
-		// Failed cases do not explain an output that does not match, or a kill.
-		if o.Status == results.Fail && (*seen.ExitCode == 0 || wasKilled(seen)) {
+		// Failed cases do not explain an output that does not match, or an end by force.
+		if o.Status == results.Fail && (*seen.ExitCode == 0 || wasCutOff(*seen.ExitCode)) {
 			gap = cmp.Or(gap, o.Reason)
 		}
 		o.Status, o.Reason, o.Incomplete = results.Fail, describeFailures(failed), gap
@@ -50,6 +50,14 @@ func judgeSuite(o *Outcome, step Step, seen wire.Outcome, init *usage.Init) {
 	case o.Status == results.Pass && gap != "":
 		o.Status, o.Reason = results.Error, gap
 	}
+}
+
+// wasCutOff reports whether an exit status is how timeout(1) tells of its deadline,
+// or how a shell or another wrapper tells of a signal. Runners have their own
+// high numbers, such as cargo's 101, so not every one counts.
+func wasCutOff(code int) bool {
+	const deadline, hungUp, interrupted, terminated = 124, 129, 130, 143
+	return slices.Contains([]int{deadline, hungUp, interrupted, exitKilled, terminated}, code) || faultExits[code] != ""
 }
 
 func storedCases(cases wire.Cases) results.Cases {

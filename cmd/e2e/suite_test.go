@@ -55,6 +55,8 @@ probes:
   - {name: known/and-killed, run: sh /report fail:fp64 >r.xml; exit 137, junit: r.xml}
   - {name: known/and-skips, run: sh /report fail:fp64 skip:a >r.xml, junit: r.xml, max_skipped: 0}
   - {name: known/and-no-device, run: sh /report fail:fp64 >r.xml, junit: r.xml, uses_device: true}
+  - {name: known/and-hangs, run: sh /report fail:fp64 >r.xml; exit 124, junit: r.xml}
+  - {name: known/and-wrapped-crash, run: [sh, -c, "sh /report fail:fp64 >r.xml; exit 139"], junit: r.xml}
   - {name: known/and-stops, run: "sh /report fail:fp64 >r.xml; echo '!!! stopping after 1 failures !!!'; exit 1", junit: r.xml}
   - {name: known/then-no-report, run: "mkdir once && sh /report fail:fp64 >r.xml; exit 1", junit: r.xml, repeat: 2}
   - {name: known/then-another, run: "mkdir twice && c=fp64 || c=a; sh /report fail:$c >r.xml", junit: r.xml, repeat: 2}
@@ -71,31 +73,33 @@ expect:
 		reason   string
 		expected bool
 	}{
-		"passes":               {results.Pass, "", true},
-		"stale":                {results.Error, "was there before", false},
-		"fails":                {results.Fail, "t::b failed", false},
-		"missing":              {results.Error, "wrote no report none.xml", false},
-		"missing-and-fails":    {results.Fail, "exit status 2, and the command wrote no report", false},
-		"torn":                 {results.Error, "cut short", false},
-		"huge":                 {results.Error, "64 MiB", false},
-		"pipe":                 {results.Error, "not a regular file", false},
-		"all-skipped":          {results.Error, "no test passed and none failed", false},
-		"many-skipped":         {results.Error, "2 of 3 tests were skipped", false},
-		"several":              {results.Pass, "", true},
-		"closing-line":         {results.Error, "(47 skipped in 0.12s); name the suite's report under junit:", false},
-		"no-device":            {results.Error, "none of its processes opened the device", false},
-		"bad-export":           {results.Error, "line 1 of $GPUMATRIX_ENV", false},
-		"late":                 {results.Timeout, "", false},
-		"known/only":           {results.Fail, "", true},
-		"known/and-more":       {results.Fail, "t::a failed, beside 1 known", false},
-		"known/and-crash":      {results.Crash, "", false},
-		"known/and-killed":     {results.Error, "exit status 137", false},
-		"known/and-skips":      {results.Error, "max_skipped", false},
-		"known/and-no-device":  {results.Error, "uses_device", false},
-		"known/and-stops":      {results.Error, "the suite stopped early (stopping after 1 failures)", false},
-		"known/then-no-report": {results.Error, "was there before", false},
-		"known/then-another":   {results.Fail, "t::a failed", false},
-		"known/fixed":          {results.Pass, "", false},
+		"passes":                  {results.Pass, "", true},
+		"stale":                   {results.Error, "was there before", false},
+		"fails":                   {results.Fail, "t::b failed", false},
+		"missing":                 {results.Error, "wrote no report none.xml", false},
+		"missing-and-fails":       {results.Fail, "exit status 2, and the command wrote no report", false},
+		"torn":                    {results.Error, "cut short", false},
+		"huge":                    {results.Error, "64 MiB", false},
+		"pipe":                    {results.Error, "not a regular file", false},
+		"all-skipped":             {results.Error, "no test passed and none failed", false},
+		"many-skipped":            {results.Error, "2 of 3 tests were skipped", false},
+		"several":                 {results.Pass, "", true},
+		"closing-line":            {results.Error, "(47 skipped in 0.12s); name the suite's report under junit:", false},
+		"no-device":               {results.Error, "none of its processes opened the device", false},
+		"bad-export":              {results.Error, "line 1 of $GPUMATRIX_ENV", false},
+		"late":                    {results.Timeout, "", false},
+		"known/only":              {results.Fail, "", true},
+		"known/and-more":          {results.Fail, "t::a failed, beside 1 known", false},
+		"known/and-crash":         {results.Crash, "", false},
+		"known/and-killed":        {results.Error, "exit status 137", false},
+		"known/and-skips":         {results.Error, "max_skipped", false},
+		"known/and-no-device":     {results.Error, "uses_device", false},
+		"known/and-hangs":         {results.Error, "exit status 124", false},
+		"known/and-wrapped-crash": {results.Error, "exit status 139", false},
+		"known/and-stops":         {results.Error, "the suite stopped early (stopping after 1 failures)", false},
+		"known/then-no-report":    {results.Error, "was there before", false},
+		"known/then-another":      {results.Fail, "t::a failed", false},
+		"known/fixed":             {results.Pass, "", false},
 	} {
 		if check := wantCheck(t, cell, probe, want.status, want.reason); check.Expected != want.expected {
 			t.Errorf("%s: expected is %v", probe, check.Expected)

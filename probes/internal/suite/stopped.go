@@ -1,20 +1,40 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
 
-// stops holds the lines by which runners tell that they gave up. Each has a hint
-// as in runner, and a pattern whose first group is shown to the user.
-var stops = []struct{ hint, line string }{
+// A sign is a line of a runner's output. Its hint is as in runner, and the first
+// group of its pattern is shown to the user.
+type sign struct{ hint, pattern string }
+
+// stops holds the lines by which runners tell that they gave up.
+var stops = []sign{
 	// pytest
-	{"!\n", `^!+ (.*(?:stopping after \d+ failures|Interrupted: \d+ errors? during collection|outcomes\.Exit: .*)) !+$`},
+	{"!\n", `^!+ (.*(?:stopping after \d+ failures|Interrupted: .*|KeyboardInterrupt|outcomes\.Exit: .*)) !+$`},
 	// cargo nextest
 	{"Summary [", `^ *Summary \[.*?\] (\d+/\d+ tests? run)`},
 	// Go runs no more tests of a package once one has panicked, or its process has died.
 	{"[recovered", `^(panic: .*) \[recovered`},
 	{" (unknown)", `^=== FAIL: \S+ (\S+ \(unknown\))$`},
+}
+
+// counters holds the progress of the runners that only stop counting. The second
+// group is how far they are, and the third their total, unless that is 100%.
+var counters = []sign{
+	// CTest
+	{"% tests passed", `^ *((\d+)/(\d+)) Test +#\d+: `},
+	// pytest-xdist, which gives up once a few workers have crashed
+	{"] node down: ", `\[ *((\d+)(?:%|/(\d+)))\]`},
+}
+
+func (s sign) findAll(output string) [][]string {
+	if !strings.Contains(output, s.hint) {
+		return nil
+	}
+	return compiled("(?m)"+s.pattern).FindAllStringSubmatch(output, -1)
 }
 
 // CheckFinished returns an error if a runner's output says that it gave up
@@ -29,18 +49,15 @@ func CheckFinished(output string) error {
 
 func stopLine(output string) string {
 	for _, stop := range stops {
-		if !strings.Contains(output, stop.hint) {
-			continue
-		}
-		if groups := compiled("(?m)" + stop.line).FindStringSubmatch(output); groups != nil {
-			return groups[1]
+		if lines := stop.findAll(output); lines != nil {
+			return lines[0][1]
 		}
 	}
-	// CTest only stops counting.
-	if strings.Contains(output, "% tests passed") {
-		lines := compiled(`(?m)^ *((\d+)/(\d+)) Test +#\d+: `).FindAllStringSubmatch(output, -1)
-		if n := len(lines); n > 0 && lines[n-1][2] != lines[n-1][3] {
-			return lines[n-1][1] + " tests run"
+	for _, counter := range counters {
+		if lines := counter.findAll(output); lines != nil {
+			if last := lines[len(lines)-1]; last[2] != cmp.Or(last[3], "100") {
+				return last[1] + " of the tests run"
+			}
 		}
 	}
 	return ""
