@@ -1,5 +1,6 @@
 // The run, and the small helpers that every part of the page uses.
 const byId = (id) => document.getElementById(id);
+const everyMatch = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
 const data = JSON.parse(byId("data").textContent);
 
 // Text only ever enters the page as a text node.

@@ -35,7 +35,7 @@ function renamePositions() {
   for (const [name, value] of [...state]) {
     if (axisAt(name)) {
       state.delete(name);
-      state.set(`is.${axisAt(name).key}`, axisAt(name).values[value - 1] ?? value);
+      state.set(`is.${axisAt(name).key}`, axisAt(name).values[Number(value) - 1] ?? value);
     } else if ((name === "rows" || name === "columns") && axisAt(value)) {
       state.set(name, `by.${axisAt(value).key}`);
     }

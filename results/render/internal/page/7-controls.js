@@ -4,6 +4,8 @@ const failureMarks = data.marks.filter((mark) => mark.kind === "failed" || mark.
 const FAILURES = failureMarks.join(",") || "fail";
 const showsOnlyFailures = () => state.get("status") === FAILURES;
 const isFilter = (name) => name === "find" || name === "status" || name.startsWith("is.");
+const tabs = everyMatch("#tabs > *");
+const searchField = /** @type {HTMLInputElement} */ (byId("find"));
 // drawnView is the viewKey of what is on the screen.
 let drawnView;
 
@@ -16,16 +18,15 @@ function choose(name, value) {
 // drawView draws all that follows from the state, but for the fields that the
 // reader may be typing in.
 function drawView() {
-  const tabs = [...byId("tabs").children];
   const current = tabs.find((tab) => tab.dataset.tab === state.get("tab")) ?? tabs[0];
-  for (const tab of byId("tabs").children) tab.setAttribute("aria-current", tab === current);
-  for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== current.dataset.tab;
+  for (const tab of tabs) tab.setAttribute("aria-current", String(tab === current));
+  for (const section of everyMatch("main > section")) section.hidden = section.id !== current.dataset.tab;
   byId("controls").hidden = byId("grid").hidden && byId("tests").hidden;
   byId("pivot").hidden = byId("statuses").hidden = byId("grid").hidden;
 
   const filter = currentFilter();
   const filters = [...state.keys()].filter(isFilter);
-  byId("failures").setAttribute("aria-pressed", showsOnlyFailures());
+  byId("failures").setAttribute("aria-pressed", String(showsOnlyFailures()));
   byId("clear").hidden = !filters.length;
   byId("active").textContent = filters.filter((name) => name.startsWith("is.")).map((name) => `${name.slice("is.".length)}=${state.get(name)}`).join(" ");
   countStatuses(filter);
@@ -38,9 +39,9 @@ function drawView() {
 function countStatuses(filter) {
   const checks = filter.cells.flatMap((cell) => cell.checks.filter((check) => !filter.words.length || hasWords(check, filter.words)));
   const counts = new Map(tally(checks).map(([mark, n]) => [mark.name, n]));
-  for (const node of byId("statuses").children) {
+  for (const node of everyMatch("#statuses > *")) {
     node.lastChild.textContent = counts.get(node.dataset.status) ?? 0;
-    node.setAttribute("aria-pressed", chosenMarks().has(node.dataset.status));
+    node.setAttribute("aria-pressed", String(chosenMarks().has(node.dataset.status)));
   }
 }
 
@@ -61,7 +62,7 @@ function menu(title, name, options, value) {
 
 function drawFields() {
   const layouts = [...dimensions].map(([name, dimension]) => [name, dimension.title]);
-  byId("find").value = state.get("find") ?? "";
+  searchField.value = state.get("find") ?? "";
   byId("pivot").replaceChildren(
     menu("Rows", "rows", layouts, chosenDimension("rows", "cell")),
     menu("Columns", "columns", layouts.slice(1), chosenDimension("columns", "group")));

@@ -14,8 +14,8 @@ function followAddress() {
   document.querySelector("#support :target")?.scrollIntoView({ block: "nearest" });
 }
 
-for (const tab of byId("tabs").children) tab.addEventListener("click", () => choose("tab", tab.dataset.tab));
-byId("find").addEventListener("input", () => choose("find", byId("find").value));
+for (const tab of tabs) tab.addEventListener("click", () => choose("tab", tab.dataset.tab));
+searchField.addEventListener("input", () => choose("find", searchField.value));
 byId("failures").addEventListener("click", () => choose("status", showsOnlyFailures() ? "" : FAILURES));
 byId("clear").addEventListener("click", clearFilters);
 addEventListener("keydown", (event) => event.key === "Escape" && !panel.hidden && closePanel());
