@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -12,24 +13,30 @@ const (
 )
 
 var (
-	uuids = regexp.MustCompile(`(?i)(?:(?:GPU|MIG)-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\bGPU-[0-9a-f]{8,}(?:-[0-9a-f]+)*`)
-	urls  = regexp.MustCompile(`\b([a-z][a-z0-9+]*)://[^\s'"<>]+`)
+	uuids = lazily(`(?i)(?:(?:GPU|MIG)-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\bGPU-[0-9a-f]{8,}(?:-[0-9a-f]+)*`)
+	urls  = lazily(`\b([a-z][a-z0-9+]*)://[^\s'"<>]+`)
 	// An image's digest and a package's version follow an @ too.
-	logins = regexp.MustCompile(`[\pL\pN_.+-]+@\pL[\pL\pN.-]*(:[0-9a-f]{12,})?`)
+	logins = lazily(`[\pL\pN_.+-]+@\pL[\pL\pN.-]*(:[0-9a-f]{12,})?`)
 	// Four numbers may be a version, unless they are private or have a port.
-	addresses = regexp.MustCompile(`\b(?:10\.` + octet + `|192\.168|172\.(?:1[6-9]|2\d|3[01])|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))(?:\.` + octet + `){2}\b|\b` +
+	addresses = lazily(`\b(?:10\.` + octet + `|192\.168|172\.(?:1[6-9]|2\d|3[01])|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))(?:\.` + octet + `){2}\b|\b` +
 		octet + `(?:\.` + octet + `){3}:\d+|\[[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*\]:\d+`)
-	domains = regexp.MustCompile(`(?i)\b(?:[a-z0-9-]+\.)+(?:com|org|net|io|edu|gov|dev|cloud|local|lan|home|internal|corp|example|[a-z]{2}\.uk|de|fr|cn|jp|ch)\b`)
+	domains = lazily(`(?i)\b(?:[a-z0-9-]+\.)+(?:com|org|net|io|edu|gov|dev|cloud|local|lan|home|internal|corp|example|[a-z]{2}\.uk|de|fr|cn|jp|ch)\b`)
 	// Under any other ending, a name is a host's if a port follows, or a path as in an image's name.
-	servers = regexp.MustCompile(`(?i)\b(?:[a-z0-9-]+\.){2,}[a-z]{2,}(:\d+|/)|\b[a-z][a-z0-9.-]*(:\d{2,5}/)`)
+	servers = lazily(`(?i)\b(?:[a-z0-9-]+\.){2,}[a-z]{2,}(:\d+|/)|\b[a-z][a-z0-9.-]*(:\d{2,5}/)`)
 	// A space belongs to a path if the next word goes on with it.
-	paths = regexp.MustCompile(`(^|[^\pL\pN_./\\<>-]|\x1b\[[0-9;]*m|\s-[IL])((?:~?/|\.\.?/|[A-Za-z]:[/\\]|\\\\)` + pathPart + `+(?: [^\s/\\'"<>|:;,()=~.\x00-\x1f-]+[/\\]` + pathPart + `*)*)`)
+	paths = lazily(`(^|[^\pL\pN_./\\<>-]|\x1b\[[0-9;]*m|\s-[IL])((?:~?/|\.\.?/|[A-Za-z]:[/\\]|\\\\)` + pathPart + `+(?: [^\s/\\'"<>|:;,()=~.\x00-\x1f-]+[/\\]` + pathPart + `*)*)`)
 
-	public = regexp.MustCompile(`(?i)(^|\.)(docker\.io|nvcr\.io|ghcr\.io|quay\.io|gcr\.io|nvidia\.com|amd\.com|intel\.com|microsoft\.com)$`)
+	public = lazily(`(?i)(^|\.)(docker\.io|nvcr\.io|ghcr\.io|quay\.io|gcr\.io|nvidia\.com|amd\.com|intel\.com|microsoft\.com)$`)
 	// Which system library was loaded is often the whole story.
-	system = regexp.MustCompile(`^(/dev|/proc|/sys|/bin|/sbin|/lib|/lib64|/usr/(s?bin|lib|lib64|include|share)|/usr/local/cuda[0-9.-]*|/opt/rocm[0-9.-]*|/opt/intel|/etc/(OpenCL|cdi))(/|$)`)
-	code   = regexp.MustCompile(`\.(so[0-9.]*|dll|py|jl|rs|go|c|cc|cpp|cu|h|hpp|js|ts)$`)
+	system = lazily(`^(/dev|/proc|/sys|/bin|/sbin|/lib|/lib64|/usr/(s?bin|lib|lib64|include|share)|/usr/local/cuda[0-9.-]*|/opt/rocm[0-9.-]*|/opt/intel|/etc/(OpenCL|cdi))(/|$)`)
+	code   = lazily(`\.(so[0-9.]*|dll|py|jl|rs|go|c|cc|cpp|cu|h|hpp|js|ts)$`)
 )
+
+// lazily compiles a pattern on first use. The agent links this package and starts
+// once for every cell, and these patterns would be half of its start-up time.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 func scrubLogin(login string) string {
 	if strings.Contains(login, ":") || containsAny(login, "@GLIBC", "@CXXABI", "@lib") {
@@ -39,7 +46,7 @@ func scrubLogin(login string) string {
 }
 
 func scrubDomain(domain string) string {
-	if public.MatchString(domain) {
+	if public().MatchString(domain) {
 		return domain
 	}
 	return "<host>"
@@ -47,7 +54,7 @@ func scrubDomain(domain string) string {
 
 func scrubServer(server string) string {
 	end := strings.IndexAny(server, ":/")
-	if code.MatchString(server[:end]) {
+	if code().MatchString(server[:end]) {
 		return server
 	}
 	return scrubDomain(server[:end]) + server[end:]
@@ -56,15 +63,15 @@ func scrubServer(server string) string {
 // scrubPath keeps the name of a source file or a library, for a stack trace
 // is no use without.
 func scrubPath(match string) string {
-	parts := paths.FindStringSubmatch(match)
+	parts := paths().FindStringSubmatch(match)
 	if parts == nil {
 		return "<path>"
 	}
 	before, name := parts[1], strings.ReplaceAll(parts[2], `\`, "/")
 	switch {
-	case system.MatchString(name) && !strings.Contains(name, "/../"):
+	case system().MatchString(name) && !strings.Contains(name, "/../"):
 		return match
-	case code.MatchString(name):
+	case code().MatchString(name):
 		return before + "<path>/" + path.Base(name)
 	default:
 		return before + "<path>"

@@ -58,18 +58,18 @@ func (s *Scrubber) learn(name, stand string) {
 const namePart = `[\pL\pN_][\pL\pN_.-]*`
 
 var (
-	homes   = regexp.MustCompile(`(?:/home/|[/\\]Users[/\\]+|\b(?:USER|LOGNAME|USERNAME)=)(` + namePart + `)`)
-	uname   = regexp.MustCompile(`\bLinux (` + namePart + `) \d+\.\d+\.\d+|\bHOSTNAME=(` + namePart + `)`)
-	prompts = regexp.MustCompile(`(?:ssh://(` + namePart + `)@(` + namePart + `))|(?:(` + namePart + `)@(` + namePart + `):[~/])`)
+	homes   = lazily(`(?:/home/|[/\\]Users[/\\]+|\b(?:USER|LOGNAME|USERNAME)=)(` + namePart + `)`)
+	uname   = lazily(`\bLinux (` + namePart + `) \d+\.\d+\.\d+|\bHOSTNAME=(` + namePart + `)`)
+	prompts = lazily(`(?:ssh://(` + namePart + `)@(` + namePart + `))|(?:(` + namePart + `)@(` + namePart + `):[~/])`)
 )
 
 // Read learns the names that a text gives away by their place: in a home
 // folder, a prompt, an ssh address or the output of uname.
 func (s *Scrubber) Read(text string) {
 	const most = 1000 // Bounds the pattern, whatever a log holds.
-	each := func(pattern *regexp.Regexp, learn func(match []string), hints ...string) {
+	each := func(pattern func() *regexp.Regexp, learn func(match []string), hints ...string) {
 		if len(s.names) < most && containsAny(text, hints...) {
-			for _, match := range pattern.FindAllStringSubmatch(text, most) {
+			for _, match := range pattern().FindAllStringSubmatch(text, most) {
 				learn(match)
 			}
 		}
@@ -89,21 +89,21 @@ func (s *Scrubber) Text(text string) string {
 	}
 	text = s.replaceSecrets(text)
 	if strings.Contains(text, "-") {
-		text = uuids.ReplaceAllString(text, "<uuid>")
+		text = uuids().ReplaceAllString(text, "<uuid>")
 	}
 	if strings.Contains(text, "://") {
-		text = urls.ReplaceAllString(text, "$1:<address>")
+		text = urls().ReplaceAllString(text, "$1:<address>")
 	}
 	if strings.Contains(text, "@") {
-		text = logins.ReplaceAllStringFunc(text, scrubLogin)
+		text = logins().ReplaceAllStringFunc(text, scrubLogin)
 	}
 	if strings.ContainsAny(text, `/\`) {
-		text = paths.ReplaceAllStringFunc(text, scrubPath)
+		text = paths().ReplaceAllStringFunc(text, scrubPath)
 	}
 	if containsAny(text, ".", ":") {
-		text = addresses.ReplaceAllString(text, "<address>")
-		text = domains.ReplaceAllStringFunc(text, scrubDomain)
-		text = servers.ReplaceAllStringFunc(text, scrubServer)
+		text = addresses().ReplaceAllString(text, "<address>")
+		text = domains().ReplaceAllStringFunc(text, scrubDomain)
+		text = servers().ReplaceAllStringFunc(text, scrubServer)
 	}
 	return s.replaceNames(text)
 }
@@ -130,12 +130,12 @@ func (s *Scrubber) replaceNames(text string) string {
 	return b.String() + text[done:]
 }
 
-var colour = regexp.MustCompile(`\x1b\[[0-9;]*m$`)
+var colour = lazily(`\x1b\[[0-9;]*m$`)
 
 // isWord keeps a host named "lab" out of "available".
 func isWord(text string, start, end int) bool {
 	letter := func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-	opens := start == 0 || !letter(text[start-1]) || colour.MatchString(text[max(start-24, 0):start])
+	opens := start == 0 || !letter(text[start-1]) || colour().MatchString(text[max(start-24, 0):start])
 	return opens && (end == len(text) || !letter(text[end]))
 }
 

@@ -3,17 +3,16 @@ package scrub
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 var (
-	secretNames = regexp.MustCompile(`(?i)TOKENS?($|_)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|APIKEY|(^|_)(KEY|PASS|PWD|PAT|AUTH|DSN)($|_)`)
+	secretNames = lazily(`(?i)TOKENS?($|_)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|APIKEY|(^|_)(KEY|PASS|PWD|PAT|AUTH|DSN)($|_)`)
 	// The GPU vendors' own variables are often what a report is about.
-	gpuNames = regexp.MustCompile(`^(CUDA|NVIDIA|NCCL|HSA|HIP|ROCM|ROCR|AMD|POCL|OCL|RUSTICL|ZE|SYCL|ONEAPI|VK|MESA)_`)
+	gpuNames = lazily(`^(CUDA|NVIDIA|NCCL|HSA|HIP|ROCM|ROCR|AMD|POCL|OCL|RUSTICL|ZE|SYCL|ONEAPI|VK|MESA)_`)
 	// These are the tokens of GitHub, GitLab, Hugging Face, PyPI, Slack and AWS.
-	tokens = regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|glpat-|hf_|pypi-|xox[abprs]-)[\w-]*[A-Za-z0-9]{20}[\w-]*|\bAKIA[A-Z0-9]{16}\b`)
+	tokens = lazily(`\b(?:gh[pousr]_|github_pat_|glpat-|hf_|pypi-|xox[abprs]-)[\w-]*[A-Za-z0-9]{20}[\w-]*|\bAKIA[A-Z0-9]{16}\b`)
 )
 
 // Variable learns the value of an environment variable as a secret if its name
@@ -22,8 +21,8 @@ var (
 func (s *Scrubber) Variable(name, value string, isLabel bool) {
 	// A shorter value, such as "1" or "off", is a switch.
 	const shortestSecret, shortestUnnamed = 4, 12
-	named := len(value) >= shortestSecret && secretNames.MatchString(name) && value != "true" && value != "false"
-	if named || len(value) >= shortestUnnamed && !isLabel && value[0] != '/' && !gpuNames.MatchString(name) {
+	named := len(value) >= shortestSecret && secretNames().MatchString(name) && value != "true" && value != "false"
+	if named || len(value) >= shortestUnnamed && !isLabel && value[0] != '/' && !gpuNames().MatchString(name) {
 		if s.secrets == nil {
 			s.secrets = map[string]bool{}
 		}
@@ -41,7 +40,7 @@ func (s *Scrubber) replaceSecrets(text string) string {
 	}
 	text = s.secretReplacer.Replace(text)
 	if containsAny(text, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "hf_", "pypi-", "xox", "AKIA") {
-		text = tokens.ReplaceAllString(text, "<secret>")
+		text = tokens().ReplaceAllString(text, "<secret>")
 	}
 	return text
 }
