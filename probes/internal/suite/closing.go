@@ -21,11 +21,6 @@ type runner struct {
 }
 
 var runners = []runner{
-	{ // pytest's marks of progress, which are all that -qq prints. An x is an expected failure.
-		[]string{"]\n"},
-		`^(?:\S+ )?(([-.,suxXFER]+) +\[ *\d+(?:%|/\d+)\])$`,
-		func(g []string, _ string) bool { return strings.Trim(g[2], "sx") != "" },
-	},
 	{ // pytest
 		[]string{" passed", " failed", " skipped", " deselected", " xfailed", " xpassed", "no tests ran", " warning", " error"},
 		`^=* ?((?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds))(?: \([\d:]+\))? ?=*$`,
@@ -57,11 +52,6 @@ var runners = []runner{
 		`^\[doctest\] (test cases: +(\d+) \|.*)$`,
 		func(g []string, _ string) bool { return number(g[2]) > 0 },
 	},
-	{ // Meson
-		[]string{"Ok: ", " tests defined."},
-		`^(No (?:suitable )?tests defined\.|Ok: +(\d+) *\n(?:Expected Fail: .*\n)?Fail: +(\d+)) *$`,
-		func(g []string, _ string) bool { return number(g[2])+number(g[3]) > 0 },
-	},
 	{ // cargo test
 		[]string{"test result: "},
 		`^(test result: \w+\. (\d+) passed; (\d+) failed; \d+ ignored); (\d+) measured`,
@@ -74,12 +64,36 @@ var runners = []runner{
 	},
 }
 
+// lastResorts count only where none of runners has a closing line. Other output
+// can look like marks of progress, and Meson passes a program that skipped all
+// its tests, so neither may overrule a runner that says that nothing ran.
+var lastResorts = []runner{
+	{ // pytest's marks of progress, which are all that -qq prints. An x is an expected failure.
+		[]string{"]\n"},
+		`^(?:\S+ )?(([-.,suxXFER]+) +\[ *\d+(?:%|/\d+)\])$`,
+		func(g []string, _ string) bool { return strings.Trim(g[2], "sx") != "" },
+	},
+	{ // Meson
+		[]string{"Ok: ", " tests defined."},
+		`^(No (?:suitable )?tests defined\.|Ok: +(\d+) *\n(?:Expected Fail: .*\n)?Fail: +(\d+)) *$`,
+		func(g []string, _ string) bool { return number(g[2])+number(g[3]) > 0 },
+	},
+}
+
 // NothingRan returns a test runner's closing line, if the output has one and
 // every such line says that no test passed and none failed. Otherwise it
 // returns "". One line is not enough, because cargo prints one for each target.
 func NothingRan(output string) string {
 	output = withoutColours(output)
-	line := ""
+	line, ran := closingLine(runners, output)
+	if line == "" && !ran {
+		line, _ = closingLine(lastResorts, output)
+	}
+	return strings.Join(strings.Fields(strings.ReplaceAll(line, "\n\n", ": ")), " ")
+}
+
+// closingLine returns no line if any says that a test ran.
+func closingLine(runners []runner, output string) (line string, ran bool) {
 	for _, r := range runners {
 		if !slices.ContainsFunc(r.hint, func(hint string) bool { return strings.Contains(output, hint) }) {
 			continue
@@ -89,12 +103,12 @@ func NothingRan(output string) string {
 				continue
 			}
 			if r.ran(groups, output) {
-				return ""
+				return "", true
 			}
 			line = groups[1]
 		}
 	}
-	return strings.Join(strings.Fields(strings.ReplaceAll(line, "\n\n", ": ")), " ")
+	return line, false
 }
 
 // withoutColours also drops the carriage returns of a terminal's line ends.

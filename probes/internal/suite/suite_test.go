@@ -193,6 +193,8 @@ func TestClosingLinesOfRealRunners(t *testing.T) {
 	for output, want := range map[string]string{
 		fixture(t, "pytest-none-quiet.txt"):                                     "1 skipped, 5 deselected, 1 xfailed in 0.03s",
 		fixture(t, "pytest-none-silent.txt"):                                    strings.Repeat("s", 28) + "x [100%]",
+		"Downloading ... [100%]\n" + fixture(t, "gtest-none-skipped.txt"):       "[ PASSED ] 0 tests.",
+		fixture(t, "gtest-none-skipped.txt") + fixture(t, "meson-passed.txt"):   "[ PASSED ] 0 tests.",
 		"test_a.py .ss [ 50%]\nsss [100%]\n":                                    "",
 		fixture(t, "unittest-none-skipped.txt"):                                 "Ran 1 test in 0.000s: OK (skipped=1)",
 		fixture(t, "cargo-passed.txt") + fixture(t, "cargo-none-skipped.txt"):   "",
