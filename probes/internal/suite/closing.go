@@ -95,10 +95,7 @@ func NothingRan(output string) string {
 // closingLine returns no line if any says that a test ran.
 func closingLine(runners []runner, output string) (line string, ran bool) {
 	for _, r := range runners {
-		if !slices.ContainsFunc(r.hint, func(hint string) bool { return strings.Contains(output, hint) }) {
-			continue
-		}
-		for _, groups := range compiled("(?m)"+r.closing).FindAllStringSubmatch(output, -1) {
+		for _, groups := range findLines(output, r.closing, r.hint...) {
 			if groups[1] == line {
 				continue
 			}
@@ -109,6 +106,14 @@ func closingLine(runners []runner, output string) (line string, ran bool) {
 		}
 	}
 	return line, false
+}
+
+// findLines returns the groups of each match, or nothing if the output has none of the hints.
+func findLines(output, pattern string, hints ...string) [][]string {
+	if !slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(output, hint) }) {
+		return nil
+	}
+	return compiled("(?m)"+pattern).FindAllStringSubmatch(output, -1)
 }
 
 // withoutColours also drops the carriage returns of a terminal's line ends.

@@ -182,7 +182,7 @@ func (r *junitReader) add(c testCase) error {
 	if c.Skipped != nil && c.Status == "notrun" && slices.Contains(ctestFailures, c.Skipped.Message) {
 		failures = append(failures, *c.Skipped)
 	}
-	switch {
+	switch nothingRan := c.emptyUnderCTest(); {
 	case len(failures) > 0:
 		r.cases.Failed = append(r.cases.Failed, wire.Case{ID: id, Message: failures[0].message(c.Output)})
 	case c.Status == "fail" || c.Status == "failed":
@@ -193,8 +193,8 @@ func (r *junitReader) add(c testCase) error {
 		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id, Message: cmp.Or(c.Result, c.Status)})
 	case c.skippedInJulia():
 		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id})
-	case c.emptyUnderCTest() != "":
-		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id, Message: c.emptyUnderCTest()})
+	case nothingRan != "":
+		r.cases.Skipped = append(r.cases.Skipped, wire.Case{ID: id, Message: nothingRan})
 	case c.Name == "":
 		// This is how pytest writes the test in which it was interrupted.
 	default:

@@ -3,7 +3,6 @@ package suite
 import (
 	"cmp"
 	"fmt"
-	"strings"
 )
 
 // A sign is a line of a runner's output. Its hint is as in runner, and the first
@@ -30,13 +29,6 @@ var counters = []sign{
 	{"] node down: ", `\[ *((\d+)(?:%|/(\d+)))\]`},
 }
 
-func (s sign) findAll(output string) [][]string {
-	if !strings.Contains(output, s.hint) {
-		return nil
-	}
-	return compiled("(?m)"+s.pattern).FindAllStringSubmatch(output, -1)
-}
-
 // CheckFinished returns an error if a runner's output says that it gave up
 // before the last test. Its report then leaves the other tests out, so a known
 // failure that came first would hide every failure after it.
@@ -49,12 +41,12 @@ func CheckFinished(output string) error {
 
 func stopLine(output string) string {
 	for _, stop := range stops {
-		if lines := stop.findAll(output); lines != nil {
+		if lines := findLines(output, stop.pattern, stop.hint); lines != nil {
 			return lines[0][1]
 		}
 	}
 	for _, counter := range counters {
-		if lines := counter.findAll(output); lines != nil {
+		if lines := findLines(output, counter.pattern, counter.hint); lines != nil {
 			if last := lines[len(lines)-1]; last[2] != cmp.Or(last[3], "100") {
 				return last[1] + " of the tests run"
 			}
